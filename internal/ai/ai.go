@@ -1,0 +1,41 @@
+// Package ai talks to language models. It imports nothing else of Lemon.
+//
+// A [Provider] turns one [Request] into one whole assistant [Message], or an
+// [*Error]. A reply that was cut short is an error, so a caller never holds
+// half a tool call.
+package ai
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Provider speaks one protocol to one server. It is safe for concurrent use.
+type Provider interface {
+	// Stream asks the model once. It calls emit, on the calling goroutine, as
+	// the reply arrives. When ctx ends it returns ctx's cause.
+	Stream(ctx context.Context, request Request, emit func(Delta)) (Message, error)
+}
+
+// Request is everything that a model sees.
+type Request struct {
+	Model    string // as the provider spells it, without "provider:"
+	System   string
+	Messages []Message
+	Tools    []Tool
+}
+
+// Tool describes a tool to a model.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage // JSON Schema of the arguments
+}
+
+// Delta is a piece of news about a reply in progress. One field is set.
+type Delta struct {
+	Text     string
+	Thinking string
+	Tool     string // the name of a tool that the model has begun to call
+	Notice   string // for the user, such as why a request is being retried
+}

@@ -1,0 +1,108 @@
+// Package config reads Lemon's settings from three layers: the environment,
+// then a project's .lemon/config.toml, then the user's config.toml.
+//
+// A project's file is not trusted. It may choose a model and otherwise only
+// tighten what the user allows.
+package config
+
+// Config is the merged result of every layer. Each key has a doc tag, from
+// which the reference page is made.
+type Config struct {
+	Defaults  Defaults            `toml:"defaults"`
+	Providers map[string]Provider `toml:"providers"`
+	Profiles  map[string]Profile  `toml:"profiles"`
+	Runtime   Runtime             `toml:"runtime"`
+	Gateway   Gateway             `toml:"gateway"`
+	Limits    Limits              `toml:"limits"`
+	Store     Store               `toml:"store"`
+	Logging   Logging             `toml:"logging"`
+}
+
+// Defaults is the [defaults] table.
+type Defaults struct {
+	Provider string `toml:"provider" doc:"The provider of a model that names none."`
+	Model    string `toml:"model" doc:"The model of runs that name none, as provider:model."`
+}
+
+// Provider is a [providers.<id>] table.
+type Provider struct {
+	API          string `toml:"api" doc:"The protocol: openai-completions."`
+	BaseURL      string `toml:"base_url" doc:"Where the server is."`
+	APIKey       string `toml:"api_key" doc:"The key itself."`
+	APIKeySecret string `toml:"api_key_secret" doc:"The environment variable that holds the key."`
+}
+
+// Profile is a [profiles.<id>] table.
+type Profile struct {
+	Name         string     `toml:"name" doc:"What to call the profile."`
+	Description  string     `toml:"description" doc:"What the profile is for."`
+	SystemPrompt string     `toml:"system_prompt" doc:"Goes before Lemon's own system prompt."`
+	Model        string     `toml:"model" doc:"The profile's model."`
+	ToolPolicy   ToolPolicy `toml:"tool_policy"`
+}
+
+// ToolPolicy is a [profiles.<id>.tool_policy] table.
+type ToolPolicy struct {
+	Profile         string   `toml:"profile" doc:"A named set of tools, such as read_only."`
+	Allow           []string `toml:"allow" doc:"The only tools that may be used, or \"all\"."`
+	Deny            []string `toml:"deny" doc:"Tools that may not be used."`
+	RequireApproval []string `toml:"require_approval" doc:"Tools that need approval in every mode."`
+}
+
+// Runtime is the [runtime] table.
+type Runtime struct {
+	MaxToolTurns int   `toml:"max_tool_turns" doc:"Rounds of tool calls in one run. 0 means no limit."`
+	Retry        Retry `toml:"retry"`
+	Tools        Tools `toml:"tools"`
+}
+
+// Retry is the [runtime.retry] table.
+type Retry struct {
+	Enabled             bool `toml:"enabled" doc:"Retry a model request that failed before any output."`
+	MaxRetries          int  `toml:"max_retries" doc:"Retries after the first attempt."`
+	BaseDelayMs         int  `toml:"base_delay_ms" doc:"The first delay. It doubles, unless the provider names one."`
+	FirstTokenTimeoutMs int  `toml:"first_token_timeout_ms" doc:"How long a model may take to begin its reply."`
+	StallTimeoutMs      int  `toml:"stall_timeout_ms" doc:"How long a reply may pause. Keep-alives do not count."`
+}
+
+// Tools is the [runtime.tools] table.
+type Tools struct {
+	ApprovalMode      string `toml:"approval_mode" doc:"What needs approval: ask (edits and commands), write (commands) or yolo (nothing)."`
+	ApprovalTimeoutMs int    `toml:"approval_timeout_ms" doc:"How long an approval waits before it counts as denied."`
+}
+
+// Gateway is the [gateway] table.
+type Gateway struct {
+	MaxConcurrentRuns   int      `toml:"max_concurrent_runs" doc:"Slots: how many runs work at once."`
+	DefaultCwd          string   `toml:"default_cwd" doc:"The directory of runs that name none."`
+	EngineLockTimeoutMs int      `toml:"engine_lock_timeout_ms" doc:"How long a run waits for the one before it to let go of the session."`
+	ResumeWithin        Duration `toml:"resume_within" doc:"After a restart, work that has been idle for longer ends cancelled."`
+	DrainTimeoutMs      int      `toml:"drain_timeout_ms" doc:"How long running tools may take to finish when the node stops."`
+	IdleTimeoutMs       int      `toml:"idle_timeout_ms" doc:"How long an idle conversation stays in memory."`
+}
+
+// Limits is the [limits] table.
+type Limits struct {
+	PromptBytes        int `toml:"prompt_bytes" doc:"The size of a prompt."`
+	FrameBytes         int `toml:"frame_bytes" doc:"The size of a control-plane request."`
+	ProviderEventBytes int `toml:"provider_event_bytes" doc:"The size of one event from a provider."`
+	Nesting            int `toml:"nesting" doc:"The depth of JSON from outside."`
+	Backlog            int `toml:"backlog" doc:"Messages waiting in one conversation."`
+	Launches           int `toml:"launches" doc:"Runs waiting at one worker. Merged messages count once."`
+	WaitingWorkers     int `toml:"waiting_workers" doc:"Conversations that have work and no slot."`
+	SubscriberEvents   int `toml:"subscriber_events" doc:"Events held for a slow client before it is told to resync."`
+	MinFreeDiskBytes   int `toml:"min_free_disk_bytes" doc:"Below this much free disk, new runs and tool calls are refused."`
+}
+
+// Store is the [store] table.
+type Store struct {
+	KeepReceipts Duration `toml:"keep_receipts" doc:"How long a receipt and its idempotency key are kept."`
+	MaxReceipts  int      `toml:"max_receipts" doc:"How many receipts are kept."`
+	KeepSessions Duration `toml:"keep_sessions" doc:"How long an unused session is kept. 0 means for ever."`
+}
+
+// Logging is the [logging] table.
+type Logging struct {
+	Level string `toml:"level" doc:"debug, info, warn or error."`
+	File  string `toml:"file" doc:"Where to write logs, as JSON lines. Default: standard error."`
+}

@@ -1,0 +1,16 @@
+package tools
+
+import "encoding/json"
+
+// Env is where a call takes place.
+type Env struct {
+	// Cwd is the absolute directory that relative paths start from.
+	Cwd string
+	// Home is Lemon's own folder. File tools refuse its token, keys,
+	// configuration and store.
+	Home string
+	// State is the last [Result.State] of this tool in this session.
+	State json.RawMessage
+	// Shell runs the session's commands.
+	Shell *Shell
+}

@@ -1,0 +1,9 @@
+package tools
+
+// All lists the built-in tools in the order that models see them. The order is
+// fixed so that providers can cache the prompt.
+func All() []Tool {
+	return []Tool{
+		todoTool,
+	}
+}

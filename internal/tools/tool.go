@@ -1,0 +1,71 @@
+// Package tools holds what a model can do, one file for each tool.
+//
+// A call has two steps. Plan reads the arguments, has no effect, and says what
+// the call would do, so that a person can approve it and its intent can be
+// stored. Run then does it. An error from either step is a mistake that the
+// model can mend, and reaches it as the call's result.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+)
+
+// Tool is something that a model can call.
+type Tool interface {
+	Spec() Spec
+	Plan(env Env, arguments json.RawMessage) (Plan, error)
+}
+
+// Spec describes a tool. Every byte of it is sent with every request.
+type Spec struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage
+	Effect      Effect
+}
+
+// Effect is the most that a tool can do to the world. It decides which calls
+// need approval, and which may simply be made again after a crash.
+type Effect int
+
+// The effects.
+const (
+	// Reads changes nothing outside the session.
+	Reads Effect = iota
+	// Stops ends a process that the session started.
+	Stops
+	// Edits changes files.
+	Edits
+	// Executes can do anything that the user can.
+	Executes
+)
+
+// Plan is a call that is ready to run.
+type Plan struct {
+	// Summary says what the call acts on: a command, or a path.
+	Summary string
+	// Preview shows a person who is asked for approval whatever Summary leaves
+	// out, such as the new text of a file.
+	Preview string
+	// Commands lists the words of each program that the call would start, if
+	// the call does nothing else. Only then can prefix grants cover it.
+	Commands [][]string
+	// Run makes the call. When ctx ends it stops what it started, and returns
+	// only after that has stopped. Its result may be set beside an error.
+	Run func(ctx context.Context) (Result, error)
+}
+
+// Result is what a call produced.
+type Result struct {
+	Text string
+	// Untrusted marks text that came from outside, such as a file's contents or
+	// a command's output. The model sees it inside a fence.
+	Untrusted bool
+	// State, if set, is stored with the result and comes back as [Env.State].
+	State json.RawMessage
+}
+
+// ErrUnknown, in the error of a Run, means that the call may have taken effect.
+var ErrUnknown = errors.New("outcome unknown")

@@ -1,0 +1,89 @@
+package messages
+
+import "context"
+
+// Submitter is the one way in: every client, channel and tool starts runs
+// through it.
+type Submitter interface {
+	// Submit returns once the request is synced to disk. After an [Error] with
+	// [CodeOutcomeUnknown] the request may be stored; after any other it is not.
+	Submit(ctx context.Context, request Submit) (Accepted, error)
+}
+
+// Submit asks a conversation to run a prompt.
+type Submit struct {
+	Prompt         string       `json:"prompt" doc:"What to ask. Required."`
+	SessionKey     string       `json:"sessionKey,omitempty" doc:"The session to continue. Default: the one addressed, or a new one."`
+	QueueMode      QueueMode    `json:"queueMode,omitempty" doc:"If the conversation is busy: collect (default), followup, steer, steer_backlog, redirect or interrupt."`
+	Model          string       `json:"model,omitempty" doc:"provider:model. Default: the profile's, then [defaults] model."`
+	AgentID        string       `json:"agentId,omitempty" doc:"The profile to run as. Default: default."`
+	Cwd            string       `json:"cwd,omitempty" doc:"The directory that tools work in. Default: the node's."`
+	Node           string       `json:"node,omitempty" doc:"The node to run on. Default: local."`
+	Approvals      ApprovalRule `json:"approvals,omitempty" doc:"When a tool needs approval: wait (default), allow or deny."`
+	ToolPolicy     ToolPolicy   `json:"toolPolicy,omitzero" doc:"Narrows the configured tool policy: profile, allow, deny, requireApproval, approvalMode."`
+	IdempotencyKey string       `json:"idempotencyKey,omitempty" doc:"The same key returns the same run for as long as its receipt is kept."`
+}
+
+// Accepted answers a [Submit] that is now stored.
+type Accepted struct {
+	RunID      string `json:"runId"`
+	SessionKey string `json:"sessionKey"`
+	// EffectiveMode says what the submission did: new_run, queued, merged,
+	// steer_pending, steer_backlog_pending, redirect_pending or interrupt.
+	EffectiveMode string `json:"effectiveMode"`
+	// Replayed is set when the idempotency key named an earlier run.
+	Replayed bool `json:"replayed,omitempty"`
+}
+
+// QueueMode says what a submission does to a conversation that is busy.
+type QueueMode string
+
+// The queue modes. In an idle conversation each starts a run.
+const (
+	// Collect waits its turn as a run of its own.
+	Collect QueueMode = "collect"
+	// Followup waits its turn, and merges with a followup just before it.
+	Followup QueueMode = "followup"
+	// Steer joins the active run before its next model call. If that run ends
+	// first, it becomes a Followup.
+	Steer QueueMode = "steer"
+	// SteerBacklog is Steer that falls back to Collect.
+	SteerBacklog QueueMode = "steer_backlog"
+	// Redirect is Steer that also drops the model request in flight.
+	Redirect QueueMode = "redirect"
+	// Interrupt cancels the active run and goes ahead of the backlog.
+	Interrupt QueueMode = "interrupt"
+)
+
+// QueueModes lists every [QueueMode].
+func QueueModes() []QueueMode {
+	return []QueueMode{Collect, Followup, Steer, SteerBacklog, Redirect, Interrupt}
+}
+
+// ApprovalRule says who answers a run's approvals. No rule lifts a denial.
+type ApprovalRule string
+
+// The approval rules.
+const (
+	// ApprovalsWait asks a person, and waits for the answer.
+	ApprovalsWait ApprovalRule = "wait"
+	// ApprovalsAllow answers yes.
+	ApprovalsAllow ApprovalRule = "allow"
+	// ApprovalsDeny answers no, unless a grant covers the call.
+	ApprovalsDeny ApprovalRule = "deny"
+)
+
+// ToolPolicy is one layer of rules about tools. Layers only narrow each other,
+// and the zero layer narrows nothing.
+type ToolPolicy struct {
+	// Profile names a set of tools, such as read_only.
+	Profile string `json:"profile,omitempty"`
+	// Allow, unless nil, lists the only tools that may be used.
+	Allow []string `json:"allow,omitzero"`
+	// Deny lists tools that may not be used.
+	Deny []string `json:"deny,omitempty"`
+	// RequireApproval lists tools that need approval in every mode.
+	RequireApproval []string `json:"requireApproval,omitempty"`
+	// ApprovalMode is ask (edits and commands), write (commands) or yolo.
+	ApprovalMode string `json:"approvalMode,omitempty"`
+}
