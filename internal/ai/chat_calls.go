@@ -1,0 +1,100 @@
+package ai
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// partialCall is a tool call that is still arriving.
+type partialCall struct {
+	index     *int
+	id, name  string
+	arguments []byte
+	shape     jsonShape // of arguments
+	extra     json.RawMessage
+}
+
+// continued returns the call that a piece belongs to, or nil if it begins one.
+// Servers leave out indexes and IDs, and repeat them, so neither decides alone.
+func continued(calls []*partialCall, piece chatCallDelta) *partialCall {
+	var latest *partialCall // with the piece's index
+	for _, call := range slices.Backward(calls) {
+		if piece.Index != nil && call.index != nil && *piece.Index != *call.index {
+			continue
+		}
+		if piece.ID != "" && string(piece.ID) == call.id {
+			if call.endsBefore(piece) && !call.repeatedBy(piece) {
+				return nil
+			}
+			return call
+		}
+		if latest == nil {
+			latest = call
+		}
+	}
+	if latest == nil || latest.endsBefore(piece) {
+		return nil
+	}
+	// A new ID begins a call, unless it only labels more of unfinished arguments.
+	moreArguments := piece.Function.Name == "" && piece.Function.Arguments != "" && !latest.shape.closed()
+	if piece.ID != "" && latest.id != "" && !moreArguments {
+		return nil
+	}
+	return latest
+}
+
+// endsBefore reports whether a piece names a tool in a way that cannot be more
+// of this call. Some servers repeat the name in every piece, and some split it.
+func (c *partialCall) endsBefore(piece chatCallDelta) bool {
+	name := piece.Function.Name
+	if name == "" || c.name == "" {
+		return false
+	}
+	unlabelled := piece.Index == nil && piece.ID == ""
+	if name != c.name {
+		return unlabelled || len(c.arguments) > 0
+	}
+	return c.shape.closed() && (unlabelled || strings.TrimSpace(string(piece.Function.Arguments)) != "")
+}
+
+// repeatedBy reports whether a piece merely sends the finished call again.
+func (c *partialCall) repeatedBy(piece chatCallDelta) bool {
+	return c.shape.closed() && string(piece.Function.Arguments) == string(c.arguments) &&
+		(piece.Function.Name == "" || piece.Function.Name == c.name)
+}
+
+func (c *partialCall) add(piece chatCallDelta) {
+	if c.id == "" {
+		c.id = string(piece.ID)
+	}
+	if piece.ExtraContent != nil {
+		c.extra = json.RawMessage(piece.ExtraContent)
+	}
+	if piece.Function.Name != c.name {
+		c.name += piece.Function.Name
+	}
+	if !c.repeatedBy(piece) {
+		before := len(c.arguments)
+		c.arguments = append(c.arguments, piece.Function.Arguments...)
+		c.shape.feed(c.arguments[before:])
+	}
+}
+
+// block finishes the call, with an ID that none of earlier has.
+func (c *partialCall) block(earlier []Block) Block {
+	block := Block{Type: ToolCallBlock, ID: c.id, Name: c.name, Arguments: json.RawMessage("{}"), Echo: chatEcho{ExtraContent: c.extra}.encode()}
+	if c.id == "" || slices.ContainsFunc(earlier, func(other Block) bool { return other.ID == c.id }) {
+		block.ID = "call_" + rand.Text()
+	}
+	switch arguments := bytes.TrimSpace(c.arguments); {
+	case len(arguments) == 0, string(arguments) == "null":
+	case arguments[0] == '{' && json.Valid(arguments):
+		block.Arguments = arguments
+	default:
+		block.Malformed = string(arguments)
+	}
+	return block
+}

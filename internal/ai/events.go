@@ -1,0 +1,148 @@
+package ai
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"math"
+)
+
+const byteOrderMark = "\ufeff"
+
+// events reads the payloads of server-sent events, as servers really send them.
+// A payload ends where its JSON does, with or without a blank line. Text that
+// is in no event, such as a plain JSON body, comes last as a payload of its own.
+type events struct {
+	server *server
+	lines  *bufio.Scanner
+
+	searched int  // bytes of the unfinished line known to hold no line end
+	afterCR  bool // a line feed that comes next ends no line
+	started  bool
+
+	data    []byte
+	shape   jsonShape // of data
+	isError bool      // the event in progress is named "error"
+	stray   []byte
+	plain   bool // the payload last returned was in no event
+}
+
+func newEvents(s *server, body io.Reader) *events {
+	e := &events{server: s, lines: bufio.NewScanner(body)}
+	const framing = 16 // a byte-order mark, a field name and a line end
+	longest := math.MaxInt
+	if s.MaxEventBytes > 0 {
+		longest = min(s.MaxEventBytes, math.MaxInt-framing) + framing
+	}
+	e.lines.Buffer(make([]byte, min(1024, longest)), longest)
+	e.lines.Split(e.splitLine)
+	return e
+}
+
+// next returns a payload on one line, valid until the following call. Its error
+// is io.EOF or an [*Error].
+func (e *events) next() ([]byte, error) {
+	e.data, e.shape = e.data[:0], jsonShape{}
+	for e.lines.Scan() && e.lines.Err() == nil {
+		ended := e.take(e.lines.Bytes())
+		if err := e.checkLimits(); err != nil {
+			return nil, err
+		}
+		if ended {
+			return e.payload()
+		}
+	}
+	switch err := e.lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, e.server.tooLarge()
+	case err != nil:
+		return nil, e.server.networkError(err)
+	case len(e.data) == 0 && len(e.stray) > 0:
+		e.add(e.stray)
+		e.stray, e.plain = nil, true
+		if err := e.checkLimits(); err != nil {
+			return nil, err
+		}
+	case len(e.data) == 0, e.shape.depth > 0:
+		return nil, io.EOF
+	}
+	return e.payload()
+}
+
+// take reads one line and reports whether it ends a payload.
+func (e *events) take(line []byte) bool {
+	if !e.started {
+		line, e.started = bytes.TrimPrefix(line, []byte(byteOrderMark)), true
+	}
+	line = bytes.TrimSpace(line)
+	if len(line) == 0 {
+		e.isError = e.isError && len(e.data) > 0
+		return len(e.data) > 0
+	}
+	field, value, _ := bytes.Cut(line, []byte(":"))
+	value = bytes.TrimSpace(value)
+	switch string(field) {
+	case "", "id", "retry":
+	case "event":
+		e.isError = string(value) == "error"
+	case "error": // llama.cpp's own field
+		e.isError = true
+		fallthrough
+	case "data":
+		e.add(value)
+		return e.shape.closed()
+	default:
+		e.stray = append(append(e.stray, line...), ' ')
+	}
+	return false
+}
+
+func (e *events) add(piece []byte) {
+	if len(e.data) > 0 {
+		e.data = append(e.data, ' ')
+	}
+	e.data = append(e.data, piece...)
+	e.shape.feed(piece)
+}
+
+func (e *events) checkLimits() error {
+	if limit := e.server.MaxEventBytes; limit > 0 && max(len(e.data), len(e.stray)) > limit {
+		return e.server.tooLarge()
+	}
+	return e.server.checkNesting(e.shape)
+}
+
+func (e *events) payload() ([]byte, error) {
+	if e.isError {
+		return nil, e.server.refused(0, e.data)
+	}
+	return e.data, nil
+}
+
+// splitLine ends lines at LF, CRLF or CR. It searches each byte once, however
+// many reads a long line takes.
+func (e *events) splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	start := 0
+	if e.afterCR && len(data) > 0 && data[0] == '\n' {
+		start = 1
+	}
+	from := max(start, e.searched)
+	if i := bytes.IndexAny(data[from:], "\r\n"); i >= 0 {
+		end := from + i
+		e.searched, e.afterCR = 0, data[end] == '\r'
+		return end + 1, data[start:end], nil
+	}
+	if atEOF && len(data) > 0 {
+		e.searched = 0
+		return len(data), data[start:], nil
+	}
+	e.searched = len(data)
+	return 0, nil, nil
+}
+
+// broken reports whether the body failed to arrive, as opposed to holding an error.
+func (e *events) broken() bool {
+	err := e.lines.Err()
+	return err != nil && !errors.Is(err, bufio.ErrTooLong)
+}

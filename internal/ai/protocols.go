@@ -1,0 +1,44 @@
+package ai
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+const apiChat = "openai-completions"
+
+// protocols lists every protocol that an [Endpoint] can name.
+var protocols = []struct {
+	api  string
+	open func(*server) Provider
+}{
+	{apiChat, newChat},
+}
+
+// APIs returns the values that [Endpoint.API] may have.
+func APIs() []string {
+	apis := make([]string, len(protocols))
+	for i, protocol := range protocols {
+		apis[i] = protocol.api
+	}
+	return apis
+}
+
+// New returns the provider at an endpoint, without contacting it. A timeout or
+// limit of zero means none. All providers share one pool of connections.
+func New(endpoint Endpoint) (Provider, error) {
+	endpoint.API = cmp.Or(endpoint.API, apiChat)
+	for _, protocol := range protocols {
+		if protocol.api != endpoint.API {
+			continue
+		}
+		server, err := newServer(endpoint)
+		if err != nil {
+			return nil, err
+		}
+		return protocol.open(server), nil
+	}
+	return nil, fmt.Errorf("provider %q has the unknown api %q; use one of: %s",
+		endpoint.ID, endpoint.API, strings.Join(APIs(), ", "))
+}

@@ -1,0 +1,63 @@
+package ai
+
+import (
+	"encoding/base64"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxQuoteBytes = 600
+	// A shorter secret, such as the "x" that satisfies a local server, is hidden
+	// only where it stands as a word.
+	minSecretBytes = 8
+)
+
+// secrets are what must not appear in an error, longest first.
+type secrets []string
+
+func secretsOf(key string, base *url.URL) secrets {
+	found := secrets{key, url.QueryEscape(key)}
+	if base.User != nil {
+		name := base.User.Username()
+		password, _ := base.User.Password()
+		found = append(found, name, password, base.User.String(), base64.StdEncoding.EncodeToString([]byte(name+":"+password)))
+	}
+	for _, values := range base.Query() {
+		found = append(found, values[0], url.QueryEscape(values[0]))
+	}
+	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
+	return slices.DeleteFunc(found, func(secret string) bool { return secret == "" })
+}
+
+func (s secrets) hide(text string) string {
+	for _, secret := range s {
+		var hidden strings.Builder
+		pieces := strings.Split(text, secret)
+		for i, before := range pieces[:len(pieces)-1] {
+			after := pieces[i+1]
+			inWord := strings.TrimRightFunc(before, unicode.IsLetter) != before || strings.TrimLeftFunc(after, unicode.IsLetter) != after
+			hidden.WriteString(before)
+			if inWord && len(secret) < minSecretBytes {
+				hidden.WriteString(secret)
+			} else {
+				hidden.WriteString("[redacted]")
+			}
+		}
+		text = hidden.String() + pieces[len(pieces)-1]
+	}
+	return text
+}
+
+// quote makes text from outside fit for an error: one short printable line
+// with no secret. It is cut last, so that no half of a secret is left.
+func (s *server) quote(text string) string {
+	words := strings.FieldsFunc(s.secrets.hide(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	text = strings.TrimRight(strings.Join(words, " "), ".")
+	if len(text) > maxQuoteBytes {
+		text = strings.ToValidUTF8(text[:maxQuoteBytes], "") + "…"
+	}
+	return text
+}
