@@ -1,0 +1,9 @@
+package persistence
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func allocate(file *os.File, bytes int64) error { return unix.Fallocate(int(file.Fd()), 0, 0, bytes) }

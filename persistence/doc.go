@@ -1,0 +1,18 @@
+// Package persistence is an embedded, transactional store on Badger. It imports
+// nothing else of Lemon, and there is no server to start.
+//
+// # Promises
+//
+//   - When [Store.Update] returns nil, its writes are synced to disk. They are
+//     kept or lost together.
+//   - Updates run one at a time, and each sees all before it. So a check and
+//     the write that depends on it cannot be separated, and nothing conflicts.
+//   - Updates that arrive together share one synced commit. One that fails
+//     leaves no trace, and does not disturb the others.
+//   - [Store.View] sees one moment, and only what is synced.
+//   - A store of a newer format is refused before anything in it is changed. An
+//     older one is backed up, then migrated.
+//
+// Only one process can have a store open. Deleted values stay in its files
+// until Badger compacts them.
+package persistence

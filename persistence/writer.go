@@ -1,0 +1,195 @@
+package persistence
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// writer batches updates. Badger syncs each commit apart, however many are
+// waiting, so sharing commits is the only way to share syncs.
+//
+// It has no goroutine. The caller that finds it idle leads: it commits all
+// that is queued, its own update first, and passes the lead to the next caller.
+type writer struct {
+	mu      sync.Mutex
+	queue   []*update
+	leading bool
+}
+
+type update struct {
+	change   func(*Tx) error
+	wake     chan struct{}
+	leads    bool // whether the wake-up passes the lead, and not the result
+	err      error
+	panicked any
+}
+
+// Update calls change, and returns when what it wrote is synced. If change
+// fails or panics, nothing is written. change may run on another goroutine and
+// holds up every other update, so it must be quick and must not call the store.
+func (s *Store) Update(change func(*Tx) error) error {
+	u := &update{change: change, wake: make(chan struct{}, 1)}
+	err := s.use(func() error {
+		if s.writer.join(u) {
+			s.lead()
+		}
+		return u.err
+	})
+	if u.panicked != nil {
+		panic(u.panicked)
+	}
+	return err
+}
+
+// join queues u, and returns when u is done or must lead.
+func (w *writer) join(u *update) (leads bool) {
+	w.mu.Lock()
+	w.queue = append(w.queue, u)
+	follows := w.leading
+	w.leading = true
+	w.mu.Unlock()
+	if follows {
+		<-u.wake
+		return u.leads
+	}
+	return true
+}
+
+func (s *Store) lead() {
+	w := &s.writer
+	w.mu.Lock()
+	updates := w.queue
+	w.queue = nil
+	w.mu.Unlock()
+
+	s.write(updates)
+
+	w.mu.Lock()
+	if w.leading = len(w.queue) > 0; w.leading {
+		w.queue[0].leads = true
+		w.queue[0].wake <- struct{}{}
+	}
+	w.mu.Unlock()
+	for _, u := range updates[1:] {
+		u.wake <- struct{}{}
+	}
+}
+
+// write runs updates in order, in as few commits as Badger allows.
+func (s *Store) write(updates []*update) {
+	pending := s.newBatch()
+	for _, u := range updates {
+		tx := &Tx{txn: pending.txn, staged: map[string][]byte{}}
+		if u.run(tx); u.err == nil && len(tx.staged) > 0 {
+			cost := costOf(tx.staged)
+			if !s.fits(cost) {
+				u.err = fmt.Errorf("an update of %d keys and %d bytes is %w", cost.keys, cost.bytes, ErrTooLarge)
+				continue
+			}
+			if !s.fits(pending.cost.plus(cost)) {
+				// u has read what this batch wrote, so it shares its fate.
+				if u.err = s.commit(pending); u.err != nil {
+					tx.staged = nil
+				}
+				pending = s.newBatch()
+			}
+			pending.add(tx.staged, cost)
+		}
+		pending.updates = append(pending.updates, u)
+	}
+	_ = s.commit(pending) // each update has the error
+}
+
+func (u *update) run(tx *Tx) {
+	defer func() {
+		if value := recover(); value != nil {
+			if u.err = tx.err; u.err == nil {
+				u.err = errors.New("the update panicked")
+				u.panicked = fmt.Sprintf("%v\n%s", value, debug.Stack())
+			}
+		}
+	}()
+	u.err = tx.call(u.change)
+}
+
+// batch is the updates that will share one commit.
+type batch struct {
+	txn     *badger.Txn
+	updates []*update
+	cost    cost
+	err     error
+}
+
+func (s *Store) newBatch() *batch { return &batch{txn: s.db.NewTransaction(true)} }
+
+func (b *batch) add(staged map[string][]byte, cost cost) {
+	b.cost = b.cost.plus(cost)
+	for key, value := range staged {
+		if value == nil {
+			b.err = errors.Join(b.err, b.txn.Delete([]byte(key)))
+		} else {
+			b.err = errors.Join(b.err, b.txn.Set([]byte(key), value))
+		}
+	}
+}
+
+// commit syncs b. If it fails, so does every update of b: even one that wrote
+// nothing may have read what another wrote.
+func (s *Store) commit(b *batch) error {
+	defer b.txn.Discard()
+	if b.cost.keys == 0 {
+		return nil
+	}
+	err := b.err
+	if err == nil {
+		err = s.makeRoomToWrite(b.cost.disk)
+	}
+	if err == nil {
+		if err = s.sync(b); err != nil {
+			err = fmt.Errorf("%w: %w", ErrCommit, err)
+		}
+	}
+	for _, u := range b.updates {
+		if err != nil {
+			u.err = err
+		}
+	}
+	return err
+}
+
+func (s *Store) sync(b *batch) error {
+	if around := s.options.AroundCommit; around != nil {
+		return around(len(b.updates), b.txn.Commit)
+	}
+	return b.txn.Commit()
+}
+
+// cost is an upper bound on what writes count towards Badger's limits on a
+// transaction, and on what they take of the disk.
+type cost struct{ keys, bytes, disk int64 }
+
+func costOf(staged map[string][]byte) cost {
+	const overhead = 32
+	total := cost{keys: int64(len(staged))}
+	for key, value := range staged {
+		total.bytes += int64(len(key) + overhead)
+		total.disk += int64(len(key) + len(value) + overhead)
+		if len(value) < inlineValueBytes {
+			total.bytes += int64(len(value))
+		}
+	}
+	return total
+}
+
+func (c cost) plus(other cost) cost {
+	return cost{c.keys + other.keys, c.bytes + other.bytes, c.disk + other.disk}
+}
+
+func (s *Store) fits(c cost) bool {
+	const slack = 64 // Badger adds an entry of its own
+	return c.keys+slack < s.db.MaxBatchCount() && c.bytes+slack < s.db.MaxBatchSize()
+}
