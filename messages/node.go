@@ -1,0 +1,31 @@
+package messages
+
+// NodeStatus describes a running node.
+type NodeStatus struct {
+	Name      string `json:"name"`
+	Version   string `json:"version"`
+	PID       int    `json:"pid"`
+	URL       string `json:"url"`
+	Cwd       string `json:"cwd"`
+	Temporary bool   `json:"temporary,omitempty"`
+	UptimeMs  int64  `json:"uptimeMs"`
+	// Ready is false while new work would be refused, and Problem says why.
+	Ready   bool   `json:"ready"`
+	Problem *Error `json:"problem,omitempty"`
+	// Model is the default one, or empty if none is configured.
+	Model    string `json:"model"`
+	Scripted bool   `json:"scripted,omitempty"`
+	Load
+}
+
+// Load counts a node's work.
+type Load struct {
+	Slots int `json:"slots"`
+	// Running counts the slots in use, and Waiting the runs that wait for one.
+	Running int `json:"running"`
+	Waiting int `json:"waiting"`
+	// Conversations counts those that are in memory.
+	Conversations int `json:"conversations"`
+	// Approvals counts the runs that wait for a person.
+	Approvals int `json:"approvals"`
+}
