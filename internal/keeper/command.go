@@ -49,8 +49,16 @@ func (c Command) resolve() (*launch, error) {
 	return &launch{Path: path, Args: append([]string{c.Path}, c.Args...), Dir: dir, Env: c.Env, Terminal: c.Terminal}, nil
 }
 
-func (c Command) files(null *os.File) []*os.File {
-	return []*os.File{cmp.Or(c.Stdin, null), cmp.Or(c.Stdout, null), cmp.Or(c.Stderr, null)}
+// files refuses a closed file, because failing to send one would break the link
+// and so stop every other command.
+func (c Command) files(null *os.File) ([]*os.File, error) {
+	files := []*os.File{cmp.Or(c.Stdin, null), cmp.Or(c.Stdout, null), cmp.Or(c.Stderr, null)}
+	for _, file := range files {
+		if _, err := file.Stat(); err != nil {
+			return nil, fmt.Errorf("cannot start %s: %w", c.Path, err)
+		}
+	}
+	return files, nil
 }
 
 // lastOfEach drops the variables that a later entry sets again, since programs

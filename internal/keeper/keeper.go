@@ -71,12 +71,16 @@ func (k *Keeper) Start(ctx context.Context, command Command) (*Process, error) {
 		return nil, err
 	}
 	defer null.Close()
+	files, err := command.files(null)
+	if err != nil {
+		return nil, err
+	}
 
 	p, err := k.enrol(leaseOf(ctx))
 	if err != nil {
 		return nil, err
 	}
-	p.launch(launch, command.files(null))
+	p.launch(launch, files)
 	select {
 	case <-p.started:
 		return p, nil

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -42,20 +44,26 @@ type proc struct {
 // first, so that none is left time to act on the death of a child. The calling
 // process is never among them.
 func withDescendants(all []proc, chosen func(proc) bool) []proc {
-	picked := map[int]bool{}
+	var tree []proc
 	children := map[int][]proc{}
 	for _, p := range all {
 		if p.pid != os.Getpid() {
-			picked[p.pid] = chosen(p)
 			children[p.parent] = append(children[p.parent], p)
+			if chosen(p) {
+				tree = append(tree, p)
+			}
 		}
 	}
-	var tree []proc
-	for _, p := range all {
-		if picked[p.pid] && !picked[p.parent] {
-			tree = append(tree, p)
-		}
+	// One that is below another is listed there, however far below.
+	below := map[int]bool{}
+	for _, p := range descend(slices.Clone(tree), maps.Clone(children))[len(tree):] {
+		below[p.pid] = true
 	}
+	return descend(slices.DeleteFunc(tree, func(p proc) bool { return below[p.pid] }), children)
+}
+
+// descend appends to tree all that is below it, using up children.
+func descend(tree []proc, children map[int][]proc) []proc {
 	for i := 0; i < len(tree); i++ {
 		tree = append(tree, children[tree[i].pid]...)
 		delete(children, tree[i].pid)
