@@ -5,8 +5,11 @@
 // tighten what the user allows.
 package config
 
-// Config is the merged result of every layer. Each key has a doc tag, from
-// which the reference page is made.
+// Config is the merged result of every layer. Its tags are the schema:
+//
+//   - doc is the key's entry in the reference page;
+//   - min and max bound a number, which must otherwise be positive;
+//   - is names a kind of text or list that has rules of its own.
 type Config struct {
 	Defaults  Defaults            `toml:"defaults"`
 	Providers map[string]Provider `toml:"providers"`
@@ -20,16 +23,16 @@ type Config struct {
 
 // Defaults is the [defaults] table.
 type Defaults struct {
-	Provider string `toml:"provider" doc:"The provider of a model that names none."`
-	Model    string `toml:"model" doc:"The model of runs that name none, as provider:model."`
+	Provider string `toml:"provider" is:"name" doc:"The provider of a model that names none."`
+	Model    string `toml:"model" is:"name" doc:"The model of runs that name none, as provider:model."`
 }
 
 // Provider is a [providers.<id>] table.
 type Provider struct {
-	API          string `toml:"api" doc:"The protocol: openai-completions."`
-	BaseURL      string `toml:"base_url" doc:"Where the server is."`
-	APIKey       string `toml:"api_key" doc:"The key itself."`
-	APIKeySecret string `toml:"api_key_secret" doc:"The environment variable that holds the key."`
+	API          string `toml:"api" is:"api" doc:"The protocol: openai-completions."`
+	BaseURL      string `toml:"base_url" is:"url" doc:"Where the server is."`
+	APIKey       string `toml:"api_key" is:"key" doc:"The key itself."`
+	APIKeySecret string `toml:"api_key_secret" is:"key" doc:"The environment variable that holds the key."`
 }
 
 // Profile is a [profiles.<id>] table.
@@ -37,21 +40,21 @@ type Profile struct {
 	Name         string     `toml:"name" doc:"What to call the profile."`
 	Description  string     `toml:"description" doc:"What the profile is for."`
 	SystemPrompt string     `toml:"system_prompt" doc:"Goes before Lemon's own system prompt."`
-	Model        string     `toml:"model" doc:"The profile's model."`
+	Model        string     `toml:"model" is:"name" doc:"The profile's model."`
 	ToolPolicy   ToolPolicy `toml:"tool_policy"`
 }
 
 // ToolPolicy is a [profiles.<id>.tool_policy] table.
 type ToolPolicy struct {
-	Profile         string   `toml:"profile" doc:"A named set of tools, such as read_only."`
-	Allow           []string `toml:"allow" doc:"The only tools that may be used, or \"all\"."`
+	Profile         string   `toml:"profile" is:"toolset" doc:"A named set of tools, such as read_only."`
+	Allow           []string `toml:"allow" is:"allowlist" doc:"The only tools that may be used, or \"all\"."`
 	Deny            []string `toml:"deny" doc:"Tools that may not be used."`
 	RequireApproval []string `toml:"require_approval" doc:"Tools that need approval in every mode."`
 }
 
 // Runtime is the [runtime] table.
 type Runtime struct {
-	MaxToolTurns int   `toml:"max_tool_turns" doc:"Rounds of tool calls in one run. 0 means no limit."`
+	MaxToolTurns int   `toml:"max_tool_turns" min:"0" doc:"Rounds of tool calls in one run. 0 means no limit."`
 	Retry        Retry `toml:"retry"`
 	Tools        Tools `toml:"tools"`
 }
@@ -59,25 +62,25 @@ type Runtime struct {
 // Retry is the [runtime.retry] table.
 type Retry struct {
 	Enabled             bool `toml:"enabled" doc:"Retry a model request that failed before any output."`
-	MaxRetries          int  `toml:"max_retries" doc:"Retries after the first attempt."`
-	BaseDelayMs         int  `toml:"base_delay_ms" doc:"The first delay. It doubles, unless the provider names one."`
+	MaxRetries          int  `toml:"max_retries" min:"0" max:"20" doc:"Retries after the first attempt."`
+	BaseDelayMs         int  `toml:"base_delay_ms" min:"0" max:"600000" doc:"The first delay. It doubles, unless the provider names one."`
 	FirstTokenTimeoutMs int  `toml:"first_token_timeout_ms" doc:"How long a model may take to begin its reply."`
 	StallTimeoutMs      int  `toml:"stall_timeout_ms" doc:"How long a reply may pause. Keep-alives do not count."`
 }
 
 // Tools is the [runtime.tools] table.
 type Tools struct {
-	ApprovalMode      string `toml:"approval_mode" doc:"What needs approval: ask (edits and commands), write (commands) or yolo (nothing)."`
+	ApprovalMode      string `toml:"approval_mode" is:"mode" doc:"What needs approval: ask (edits and commands), write (commands) or yolo (nothing)."`
 	ApprovalTimeoutMs int    `toml:"approval_timeout_ms" doc:"How long an approval waits before it counts as denied."`
 }
 
 // Gateway is the [gateway] table.
 type Gateway struct {
-	MaxConcurrentRuns   int      `toml:"max_concurrent_runs" doc:"Slots: how many runs work at once."`
-	DefaultCwd          string   `toml:"default_cwd" doc:"The directory of runs that name none."`
+	MaxConcurrentRuns   int      `toml:"max_concurrent_runs" max:"100000" doc:"Slots: how many runs work at once."`
+	DefaultCwd          string   `toml:"default_cwd" is:"path" doc:"The directory of runs that name none."`
 	EngineLockTimeoutMs int      `toml:"engine_lock_timeout_ms" doc:"How long a run waits for the one before it to let go of the session."`
 	ResumeWithin        Duration `toml:"resume_within" doc:"After a restart, work that has been idle for longer ends cancelled."`
-	DrainTimeoutMs      int      `toml:"drain_timeout_ms" doc:"How long running tools may take to finish when the node stops."`
+	DrainTimeoutMs      int      `toml:"drain_timeout_ms" min:"0" doc:"How long running tools may take to finish when the node stops."`
 	IdleTimeoutMs       int      `toml:"idle_timeout_ms" doc:"How long an idle conversation stays in memory."`
 }
 
@@ -86,23 +89,23 @@ type Limits struct {
 	PromptBytes        int `toml:"prompt_bytes" doc:"The size of a prompt."`
 	FrameBytes         int `toml:"frame_bytes" doc:"The size of a control-plane request."`
 	ProviderEventBytes int `toml:"provider_event_bytes" doc:"The size of one event from a provider."`
-	Nesting            int `toml:"nesting" doc:"The depth of JSON from outside."`
+	Nesting            int `toml:"nesting" max:"10000" doc:"The depth of JSON from outside."`
 	Backlog            int `toml:"backlog" doc:"Messages waiting in one conversation."`
 	Launches           int `toml:"launches" doc:"Runs waiting at one worker. Merged messages count once."`
 	WaitingWorkers     int `toml:"waiting_workers" doc:"Conversations that have work and no slot."`
-	SubscriberEvents   int `toml:"subscriber_events" doc:"Events held for a slow client before it is told to resync."`
-	MinFreeDiskBytes   int `toml:"min_free_disk_bytes" doc:"Below this much free disk, new runs and tool calls are refused."`
+	SubscriberEvents   int `toml:"subscriber_events" max:"1000000" doc:"Events held for a slow client before it is told to resync."`
+	MinFreeDiskBytes   int `toml:"min_free_disk_bytes" min:"0" doc:"Below this much free disk, new runs and tool calls are refused."`
 }
 
 // Store is the [store] table.
 type Store struct {
 	KeepReceipts Duration `toml:"keep_receipts" doc:"How long a receipt and its idempotency key are kept."`
 	MaxReceipts  int      `toml:"max_receipts" doc:"How many receipts are kept."`
-	KeepSessions Duration `toml:"keep_sessions" doc:"How long an unused session is kept. 0 means for ever."`
+	KeepSessions Duration `toml:"keep_sessions" min:"0" doc:"How long an unused session is kept. 0 means for ever."`
 }
 
 // Logging is the [logging] table.
 type Logging struct {
-	Level string `toml:"level" doc:"debug, info, warn or error."`
-	File  string `toml:"file" doc:"Where to write logs, as JSON lines. Default: standard error."`
+	Level string `toml:"level" is:"level" doc:"debug, info, warn or error."`
+	File  string `toml:"file" is:"path" doc:"Where to write logs, as JSON lines. Default: standard error."`
 }

@@ -1,0 +1,116 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+)
+
+// checker holds one file against the schema.
+type checker struct {
+	doc       *document
+	report    *report
+	userHome  string // what ~ stands for
+	untrusted bool   // the file is a project's
+}
+
+// check returns the file's usable settings, as values of their fields' types.
+func (c *checker) check() table { return c.table(schema(), nil, c.doc.values, false) }
+
+func (c *checker) fail(path keyPath, format string, args ...any) {
+	c.report.fail(c.doc.file, c.doc.line(path), format, args...)
+}
+
+func (c *checker) warn(path keyPath, refused bool, format string, args ...any) {
+	c.report.warn(Warning{File: c.doc.file, Line: c.doc.line(path), Message: fmt.Sprintf(format, args...), Refused: refused})
+}
+
+// table checks one table. In one that is already ignored, it looks only for
+// unknown keys.
+func (c *checker) table(k *key, path keyPath, values table, ignored bool) table {
+	usable := table{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if c.report.full() {
+			break
+		}
+		child, at, value := k.child(name), path.child(name), values[name]
+		if child == nil {
+			c.fail(at, "%s", explainUnknown(k, at, value))
+		} else if ignored || c.ignores(child, at) {
+			c.ignoredEntry(child, at, value)
+		} else if value, ok := c.entry(child, at, value); ok {
+			usable[name] = value
+		}
+	}
+	if path != nil && path.name() == "tool_policy" && !ignored {
+		c.foldPolicyAliases(path, usable)
+	}
+	return usable
+}
+
+// ignores reports whether the key has no effect, and warns if so.
+func (c *checker) ignores(k *key, path keyPath) bool {
+	what := path.key()
+	if k.isTable() {
+		what = path.header()
+	}
+	switch {
+	case c.untrusted && !k.project:
+		c.warn(path, true, "%s is ignored: a project may not set it; move it to your own %s", what, fileName)
+	case k.unsupported:
+		c.warn(path, false, "%s is not supported, and has no effect", what)
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *checker) ignoredEntry(k *key, path keyPath, value any) {
+	if !k.isTable() {
+		return
+	}
+	switch value := value.(type) {
+	case table:
+		c.table(k, path, value, true)
+	case []any:
+		for _, item := range value {
+			c.ignoredEntry(k, path, item)
+		}
+	}
+}
+
+func (c *checker) entry(k *key, path keyPath, value any) (any, bool) {
+	if k.isTable() {
+		return c.subtable(k, path, value)
+	}
+	if k.typ == nil {
+		return value, true
+	}
+	converted, err := k.convert(value, places{userHome: c.userHome, base: filepath.Dir(c.doc.file)})
+	if err != nil {
+		c.fail(path, "%s %v", path.key(), err)
+	}
+	return converted, err == nil
+}
+
+func (c *checker) subtable(k *key, path keyPath, value any) (any, bool) {
+	values, isTable := value.(table)
+	named := k.path.name() == anyID
+	list, _ := value.([]any)
+	switch {
+	case len(list) > 0 && isTableValue(list[0]):
+		c.fail(path, "[%s] is a list of tables; write %[1]s", path.header())
+	case !isTable && named:
+		c.fail(path, "%s belongs in a table with a name of your choice: %s", path.key(), k.path.header())
+	case !isTable:
+		c.fail(path, "%s must be a table; write %s and put its keys below", path.key(), path.header())
+	case named && !isBare(path.name()):
+		c.fail(path, "the name in %s may hold only letters, digits, - and _", path.header())
+	case path.String() == "providers."+scriptProvider:
+		c.fail(path, "%q is reserved for scripted models; give the provider another name", scriptProvider)
+	default:
+		return c.table(k, path, values, false), true
+	}
+	return nil, false
+}

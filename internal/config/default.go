@@ -1,0 +1,40 @@
+package config
+
+import "time"
+
+// Default returns the settings of a user who has configured nothing.
+func Default() Config {
+	const mib = 1 << 20
+	return Config{
+		Runtime: Runtime{
+			Retry: Retry{
+				Enabled:             true,
+				MaxRetries:          3,
+				BaseDelayMs:         1000,
+				FirstTokenTimeoutMs: 300_000,
+				StallTimeoutMs:      120_000,
+			},
+			Tools: Tools{ApprovalMode: "ask", ApprovalTimeoutMs: int(day / time.Millisecond)},
+		},
+		Gateway: Gateway{
+			MaxConcurrentRuns:   32,
+			EngineLockTimeoutMs: 60_000,
+			ResumeWithin:        Duration(day),
+			DrainTimeoutMs:      10_000,
+			IdleTimeoutMs:       30_000,
+		},
+		Limits: Limits{
+			PromptBytes:        mib,
+			FrameBytes:         16 * mib,
+			ProviderEventBytes: 32 * mib,
+			Nesting:            100,
+			Backlog:            128,
+			Launches:           128,
+			WaitingWorkers:     1024,
+			SubscriberEvents:   256,
+			MinFreeDiskBytes:   256 * mib,
+		},
+		Store:   Store{KeepReceipts: Duration(30 * day), MaxReceipts: 100_000},
+		Logging: Logging{Level: "info"},
+	}
+}

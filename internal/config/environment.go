@@ -1,0 +1,98 @@
+package config
+
+import "strings"
+
+// variables are the settings that the environment can override, apart from
+// those of providers.
+var variables = []struct{ name, table, key string }{
+	{"LEMON_DEFAULT_MODEL", "defaults", "model"},
+	{"LEMON_DEFAULT_PROVIDER", "defaults", "provider"},
+	{"LEMON_GATEWAY_MAX_CONCURRENT_RUNS", "gateway", "max_concurrent_runs"},
+	{"LEMON_LOG_LEVEL", "logging", "level"},
+	{"LEMON_LOG_FILE", "logging", "file"},
+}
+
+// environment is the process's variables, and beneath them those of .env.
+type environment map[string]string
+
+func newEnvironment(environ []string) environment {
+	env := make(environment, len(environ))
+	for _, entry := range environ {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+// get ignores the spaces around a value, which come from pasting it.
+func (e environment) get(name string) string { return strings.TrimSpace(e[name]) }
+
+// first returns the first of the variables that is not empty.
+func (e environment) first(names []string) (name, value string) {
+	for _, name := range names {
+		if value := e.get(name); value != "" {
+			return name, value
+		}
+	}
+	return "", ""
+}
+
+// overlay writes the settings that variables hold over those of a file.
+func (e environment) overlay(values table, r *report) {
+	for _, v := range variables {
+		text := e.get(v.name)
+		if text == "" {
+			continue
+		}
+		value, err := schema().child(v.table).child(v.key).convert(text, places{userHome: e["HOME"]})
+		if err != nil {
+			r.fail("", 0, "%s %v", v.name, err)
+			continue
+		}
+		if values[v.table] == nil {
+			values[v.table] = table{}
+		}
+		values[v.table].(table)[v.key] = value
+	}
+}
+
+// fill adds the variables of a .env file that are not set already. Its errors
+// never quote the file, which holds keys.
+func (e environment) fill(file string, text []byte, r *report) {
+	assigned := environment{}
+	for i, line := range strings.Split(string(text), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		if name, value, ok := parseAssignment(line); ok {
+			assigned[name] = value
+		} else {
+			r.fail(file, i+1, `expected NAME=value or NAME="value", on one line and with plain quotes`)
+		}
+	}
+	for name, value := range assigned {
+		if _, set := e[name]; !set {
+			e[name] = value
+		}
+	}
+}
+
+// parseAssignment takes a value literally: there are no escapes or expansions.
+func parseAssignment(line string) (name, value string, ok bool) {
+	name, raw, ok := strings.Cut(line, "=")
+	name, value = strings.TrimSpace(name), strings.TrimSpace(raw)
+	if words := strings.Fields(name); len(words) == 2 && words[0] == "export" {
+		name = words[1]
+	}
+	if !ok || !isBare(name) || strings.IndexFunc(value, typographic) == 0 {
+		return "", "", false
+	}
+	if value == "" || value[0] != '"' && value[0] != '\'' {
+		value, _, _ = strings.Cut(strings.ReplaceAll(raw, "\t#", " #"), " #")
+		return name, strings.TrimSpace(value), true
+	}
+	value, rest, closed := strings.Cut(value[1:], value[:1])
+	rest = strings.TrimSpace(rest)
+	return name, value, closed && (rest == "" || rest[0] == '#')
+}

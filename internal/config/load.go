@@ -1,0 +1,93 @@
+package config
+
+import (
+	"path/filepath"
+	"time"
+
+	"github.com/mitchellh/mapstructure"
+
+	"lemon/internal/ai"
+)
+
+// Settings is the configuration that is in force somewhere. It is shared
+// between goroutines, so nobody may change it.
+type Settings struct {
+	Config
+	Warnings []Warning
+	Files    []string // those that were read: the user's, .env, the project's
+
+	userFile        string
+	modelProvider   string // the one that the highest layer's default model names
+	env             environment
+	commandEnviron  []string
+	secrets         []string
+	projectPolicies map[string]ToolPolicy // by profile
+}
+
+// User is the settings outside any project.
+type User struct {
+	Settings
+
+	searches searches
+}
+
+// Load reads the user's config.toml and .env in home, neither of which need
+// exist, beneath environ. Its error lists every problem, one to a line.
+func Load(home string, environ []string) (*User, error) {
+	user := &User{Settings: Settings{Config: Default(), userFile: filepath.Join(home, fileName), env: newEnvironment(environ)}}
+	var r report
+	userText, found := readText(user.userFile, &r)
+	if found {
+		user.Files = append(user.Files, user.userFile)
+	}
+	dotenv := filepath.Join(home, ".env")
+	if text, found := readText(dotenv, &r); found {
+		user.env.fill(dotenv, text, &r)
+		user.Files = append(user.Files, dotenv)
+	}
+
+	values := table{}
+	if doc := parseDocument(user.userFile, userText, &r); doc != nil {
+		values = (&checker{doc: doc, report: &r, userHome: user.env["HOME"]}).check()
+	}
+	defaults, _ := values["defaults"].(table)
+	fileModel, _ := defaults["model"].(string)
+	user.env.overlay(values, &r)
+	decode(values, &user.Config, &r)
+
+	var err error
+	if user.Warnings, err = r.result(); err != nil {
+		return nil, err
+	}
+	user.declareDefaultProvider()
+	user.noteProvider(fileModel)
+	user.noteProvider(user.Defaults.Model)
+	user.findSecrets(environ)
+	user.overlayProviders()
+	return user, nil
+}
+
+// decode sets the fields of config that checked values name.
+func decode(values table, config *Config, r *report) {
+	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{TagName: "toml", Result: config})
+	if err == nil {
+		err = decoder.Decode(values)
+	}
+	if err != nil {
+		r.fail("", 0, "cannot apply the settings: %v", err)
+	}
+}
+
+// Getenv returns a variable of the process, or else of .env.
+func (s *Settings) Getenv(name string) string { return s.env[name] }
+
+// Retry returns how failed model requests are made again.
+func (s *Settings) Retry() ai.Retry {
+	retry := ai.Retry{BaseDelay: milliseconds(s.Runtime.Retry.BaseDelayMs)}
+	if s.Runtime.Retry.Enabled {
+		retry.Max = s.Runtime.Retry.MaxRetries
+	}
+	return retry
+}
+
+func milliseconds(n int) time.Duration { return time.Duration(n) * time.Millisecond }

@@ -1,0 +1,116 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"lemon/internal/policy"
+)
+
+// projectKeys are all that a project's file may hold. Of those that Lemon
+// supports, none takes effect except through [project.apply].
+var projectKeys = []string{
+	"defaults", "model_roles", "tui", "runtime.compaction",
+	"profiles.<id>.name", "profiles.<id>.description", "profiles.<id>.avatar",
+
+	// These it may only tighten.
+	"profiles.<id>.tool_policy", "runtime.tools.approval_mode", "runtime.max_tool_turns",
+	"budgets", "memory.auto_recall", "features",
+}
+
+// For returns the settings in force in the directory cwd. It reads the
+// project's file afresh; without one it returns the user's own settings. It is
+// safe for concurrent use.
+func (u *User) For(cwd string) (*Settings, error) {
+	file := u.findProject(cwd)
+	if file == "" {
+		return &u.Settings, nil
+	}
+	var r report
+	settings := u.Settings
+	text, _ := readText(file, &r)
+	if doc := parseDocument(file, text, &r); doc != nil {
+		p := project{checker: checker{doc: doc, report: &r, untrusted: true}}
+		p.wants.Runtime.MaxToolTurns = u.Runtime.MaxToolTurns
+		decode(p.check(), &p.wants, &r)
+		p.apply(&settings)
+	}
+	warnings, err := r.result()
+	if err != nil {
+		return nil, err
+	}
+	settings.Warnings = slices.Concat(u.Warnings, warnings)
+	settings.Files = append(slices.Clip(u.Files), file)
+	return &settings, nil
+}
+
+// project is a project's file, and what it asks for.
+type project struct {
+	checker
+	wants Config
+}
+
+// apply grants what the project may have. It changes no map or slice that s
+// shares with the user's settings.
+func (p *project) apply(s *Settings) {
+	p.chooseModel(s)
+	p.tightenRuntime(&s.Runtime)
+	p.amendProfiles(s)
+}
+
+func (p *project) refuse(path keyPath, reason string) {
+	p.warn(path, true, "%s is ignored: %s", path.key(), reason)
+}
+
+func (p *project) chooseModel(s *Settings) {
+	const reason = "a project may not choose a scripted model"
+	wants := p.wants.Defaults
+	if wants.Provider == scriptProvider {
+		p.refuse(keyPath{"defaults", "provider"}, reason)
+	} else {
+		s.Defaults.Provider = cmp.Or(s.env.get("LEMON_DEFAULT_PROVIDER"), wants.Provider, s.Defaults.Provider)
+	}
+	if wants.Model == "" {
+		return
+	}
+	if provider, _, _ := s.split(wants.Model); provider == scriptProvider {
+		p.refuse(keyPath{"defaults", "model"}, reason)
+	} else {
+		s.Defaults.Model = cmp.Or(s.env.get("LEMON_DEFAULT_MODEL"), wants.Model)
+		s.noteProvider(s.Defaults.Model)
+	}
+}
+
+func (p *project) tightenRuntime(runtime *Runtime) {
+	if mode, own := p.wants.Runtime.Tools.ApprovalMode, runtime.Tools.ApprovalMode; mode != "" {
+		if policy.Stricter(own, mode) == mode {
+			runtime.Tools.ApprovalMode = mode
+		} else {
+			p.refuse(keyPath{"runtime", "tools", "approval_mode"}, "a project may not loosen it from "+quoteValue(own))
+		}
+	}
+	if turns, own := p.wants.Runtime.MaxToolTurns, runtime.MaxToolTurns; own == 0 || 0 < turns && turns <= own {
+		runtime.MaxToolTurns = turns
+	} else {
+		p.refuse(keyPath{"runtime", "max_tool_turns"}, "a project may not raise it from "+quoteValue(own))
+	}
+}
+
+func (p *project) amendProfiles(s *Settings) {
+	profiles := map[string]Profile{}
+	maps.Copy(profiles, s.Profiles)
+	s.projectPolicies = map[string]ToolPolicy{}
+	for id, wants := range p.wants.Profiles {
+		if !s.hasProfile(id) {
+			p.refuse(keyPath{"profiles", id}, "a project may not add a profile; define it in your own "+fileName)
+			continue
+		}
+		profile := profiles[id]
+		profile.Name = cmp.Or(wants.Name, profile.Name)
+		profile.Description = cmp.Or(wants.Description, profile.Description)
+		profiles[id] = profile
+		s.projectPolicies[id] = wants.ToolPolicy
+	}
+	s.Profiles = profiles
+}

@@ -1,0 +1,52 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// explainSyntax returns the line of a decoder's error, and its cause. It has
+// its own words for the two usual mistakes, where the decoder's mislead or
+// quote a value that may be a key.
+func explainSyntax(text []byte, err error) (line int, reason string) {
+	reason = printable(strings.TrimPrefix(err.Error(), "toml: "))
+	decodeErr, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return 0, reason
+	}
+	line, column := decodeErr.Position()
+	lines := strings.Split(string(text), "\n")
+	source := lines[min(line, len(lines))-1]
+	name, value, _ := strings.Cut(source, "=")
+	value = strings.TrimSpace(value)
+
+	for i, r := range source {
+		if typographic(r) && (i == column-1 || i == len(source)-len(string(r)) && column >= len(source)) {
+			return line, fmt.Sprintf("%U is not a plain space or quote; type the line again", r)
+		}
+	}
+	if value != "" && column > len(name)+1 && !strings.ContainsAny(value[:1], `"'[{`) {
+		return line, "cannot read the value; if it is text, put it in quotes"
+	}
+	return line, reason
+}
+
+// typographic reports whether r is what a web page or a word processor puts in
+// place of a space or a quote.
+func typographic(r rune) bool {
+	return r > unicode.MaxASCII && unicode.In(r, unicode.Zs, unicode.Cf, unicode.Quotation_Mark)
+}
+
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if strconv.IsPrint(r) {
+			return r
+		}
+		return '?'
+	}, text)
+}

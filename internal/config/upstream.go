@@ -1,0 +1,63 @@
+package config
+
+import "strings"
+
+const fileTransferKeys = "enabled auto_put uploads_dir allowed_user_ids deny_globs max_upload_bytes max_download_bytes auto_send_generated_files"
+
+// unsupportedKeys are upstream's settings that Lemon does not act on. They are
+// warnings, so that upstream's files load. A key that is added to [Config]
+// stops being one at once, and can then be deleted here.
+var unsupportedKeys = []struct{ table, keys string }{
+	{"defaults", "thinking_level timezone"},
+	{"providers.<id>", "auth_source oauth_secret"},
+	{"profiles.<id>", "node avatar"},
+	{"profiles.<id>.tool_policy", "no_reply"},
+	{"runtime", "extension_paths"},
+	{"runtime.compaction", "enabled reserve_tokens keep_recent_tokens"},
+	{"runtime.provider_routing", "enabled fallback_providers default_pool"},
+	{"runtime.provider_routing.credential_pools.<id>", "providers strategy"},
+	{"runtime.tools.web.search", "provider max_results timeout_seconds cache_ttl_minutes"},
+	{"runtime.tools.web.fetch", "max_chars max_redirects allow_private_network allowed_hostnames"},
+	{"runtime.task", "max_depth max_runtime_ms request_budget disabled_agents"},
+	{"model_roles", anyID},
+	{"budgets", "max_run_tokens max_run_cost_usd max_session_tokens max_session_cost_usd"},
+	{"features", "session_search routing_feedback skill_synthesis_drafts"},
+	{"memory", "auto_recall write_approval"},
+	{"automation", "daily_brief catch_up_missed run_retention_per_job"},
+	{"secrets", anyID},
+	{"tui", "theme debug"},
+	{"gateway", "auto_resume enable_telegram enable_discord enable_xmtp enable_webhook enable_a2a"},
+	{"gateway.queue", "mode cap drop"},
+	{"gateway.telegram", "bot_token_secret bot_token allowed_chat_ids allow_all_chats deny_unbound_chats account_id default_chat_id default_thread_id"},
+	{"gateway.telegram", "poll_interval_ms debounce_ms edit_throttle_ms allow_queue_override drop_pending_updates voice_transcription"},
+	{"gateway.telegram.files", fileTransferKeys},
+	{"gateway.discord", "bot_token_secret bot_token default_channel_id allowed_channel_ids allowed_guild_ids deny_unbound_channels"},
+	{"gateway.discord.files", fileTransferKeys},
+	{"gateway.xmtp", "env wallet_address wallet_key_secret db_path allowed_inboxes mock_mode"},
+	{"gateway.projects.<id>", "root"},
+	{"gateway.bindings", "transport chat_id topic_id project agent_id queue_mode"},
+	{"gateway.email", anyID},
+	{"gateway.webhook", anyID},
+	{"gateway.sms", anyID},
+	{"gateway.voice", anyID},
+	{"gateway.a2a", anyID},
+}
+
+// legacyAdvice says what to do about a key that upstream itself has dropped,
+// or returns "".
+func legacyAdvice(path keyPath) string {
+	const oneEngine = "Lemon has one engine, so remove it and choose a model with \"model\" in [defaults]"
+	switch path.name() {
+	case "engine", "default_engine", "engine_preference":
+		return oneEngine
+	}
+	switch strings.Join(path, ".") {
+	case "gateway.engines", "runtime.cli":
+		return oneEngine
+	case "agent":
+		return "move its provider and model to [defaults], and the rest to [runtime]"
+	case "agents":
+		return "rename each [agents.<id>] to [profiles.<id>]"
+	}
+	return ""
+}

@@ -1,0 +1,187 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lemon/internal/ai"
+	"lemon/internal/policy"
+	"lemon/internal/suggest"
+)
+
+// maxNumber is small enough that as milliseconds it fits a [time.Duration].
+const maxNumber = min(1_000_000_000_000, math.MaxInt)
+
+// places are what paths are relative to.
+type places struct {
+	userHome string // for ~
+	base     string // "" for the working directory
+}
+
+// convert returns value as k's type. Its errors read on from the key's name.
+func (k *key) convert(value any, at places) (any, error) {
+	switch {
+	case k.typ == reflect.TypeFor[Duration]():
+		return toDuration(value, k.tag.Get("min") == "0")
+	case k.typ.Kind() == reflect.Int:
+		return toInt(value, k.bound("min", 1), k.bound("max", maxNumber))
+	case k.typ.Kind() == reflect.Bool:
+		return toBool(value)
+	case k.typ.Kind() == reflect.Slice:
+		return toToolNames(value, k.tag.Get("is") == "allowlist")
+	}
+	return toText(value, k.tag.Get("is"), at)
+}
+
+func (k *key) bound(name string, otherwise int) int {
+	if n, err := strconv.Atoi(k.tag.Get(name)); err == nil {
+		return n
+	}
+	return otherwise
+}
+
+func mustBe(allowed string, value any) error {
+	return fmt.Errorf("is %s; it must be %s", quoteValue(value), allowed)
+}
+
+func quoteValue(value any) string {
+	switch value := value.(type) {
+	case string:
+		return fmt.Sprintf("%.80q", value)
+	case table:
+		return "a table"
+	case []any:
+		return "a list"
+	}
+	return fmt.Sprint(value)
+}
+
+// scalar returns a value's text, so that it reads the same in quotes or not.
+func scalar(value any) string {
+	if number, ok := value.(float64); ok {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return strings.TrimSpace(fmt.Sprint(value))
+}
+
+func toInt(value any, low, high int) (int, error) {
+	n, err := strconv.Atoi(strings.ReplaceAll(scalar(value), "_", ""))
+	switch {
+	case err == nil && low <= n && n <= high:
+		return n, nil
+	case high == maxNumber && n <= high:
+		return 0, mustBe(fmt.Sprintf("a whole number, %d or more", low), value)
+	}
+	return 0, mustBe(fmt.Sprintf("a whole number from %d to %d", low, high), value)
+}
+
+func toBool(value any) (bool, error) {
+	truth, err := strconv.ParseBool(scalar(value))
+	if err != nil {
+		return false, mustBe("true or false", value)
+	}
+	return truth, nil
+}
+
+func toDuration(value any, zeroAllowed bool) (Duration, error) {
+	span, ok := parseDuration(scalar(value))
+	if !ok || span == 0 && !zeroAllowed {
+		return 0, mustBe(`a positive span of time, such as "90s", "24h" or "30d"`, value)
+	}
+	return span, nil
+}
+
+// toToolNames returns nil for an allowlist of "all". Otherwise it refuses
+// what could never match a tool, which would silently deny nothing.
+func toToolNames(value any, allowlist bool) ([]string, error) {
+	items, isList := value.([]any)
+	if allowlist && (value == "all" || len(items) == 1 && items[0] == "all") {
+		return nil, nil
+	}
+	if !isList {
+		allowed := `a list of tools, such as ["bash", "write"]`
+		if allowlist {
+			allowed += `, or "all"`
+		}
+		return nil, mustBe(allowed, value)
+	}
+	tools := make([]string, len(items))
+	for i, item := range items {
+		name, _ := item.(string)
+		if tools[i] = strings.TrimSpace(name); tools[i] == "" || tools[i] == "all" || strings.ContainsAny(tools[i], ", *") {
+			return nil, fmt.Errorf(`holds %s; each item must name one tool, as in ["bash", "write"]`, quoteValue(item))
+		}
+	}
+	return tools, nil
+}
+
+func toText(value any, kind string, at places) (string, error) {
+	text, ok := value.(string)
+	if !ok && kind == "key" {
+		return "", errors.New("must be text in quotes")
+	} else if !ok {
+		return "", mustBe("text in quotes", value)
+	}
+	switch text = strings.TrimSpace(text); kind {
+	case "api":
+		return toChoice(text, ai.APIs())
+	case "mode":
+		return toChoice(text, policy.Modes())
+	case "toolset":
+		return toChoice(text, policy.Profiles())
+	case "level":
+		return toChoice(strings.Replace(strings.ToLower(text), "warning", "warn", 1), []string{"debug", "info", "warn", "error"})
+	case "path":
+		return toPath(text, at)
+	case "url":
+		if text != "" {
+			return text, checkURL(text)
+		}
+	case "name":
+		if text != printable(text) {
+			return "", mustBe("printable text on one line", text)
+		}
+	case "key":
+		if name, found := strings.CutPrefix(text, "$"); found && (strings.HasPrefix(name, "{") || looksLikeVariable(name)) {
+			return "", errors.New(`is not expanded; to read a key from a variable, write api_key_secret = "NAME"`)
+		}
+	}
+	return text, nil
+}
+
+func toChoice(text string, choices []string) (string, error) {
+	if lower := strings.ToLower(text); slices.Contains(choices, lower) {
+		return lower, nil
+	}
+	err := mustBe("one of: "+strings.Join(choices, ", "), text)
+	if near := suggest.Closest(text, choices); near != "" {
+		err = fmt.Errorf("%w; did you mean %q?", err, near)
+	}
+	return "", err
+}
+
+func toPath(text string, at places) (string, error) {
+	path, err := expandTilde(text, at.userHome)
+	if err == nil && path != "" && !filepath.IsAbs(path) {
+		path, err = filepath.Abs(filepath.Join(at.base, path))
+	}
+	if err != nil {
+		return "", fmt.Errorf("is %q, but %w; use an absolute path", text, err)
+	}
+	return path, nil
+}
+
+func checkURL(text string) error {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return mustBe(`an http or https URL, such as "http://127.0.0.1:8080/v1"`, redactURL(text))
+	}
+	return nil
+}
