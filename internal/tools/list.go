@@ -4,6 +4,9 @@ package tools
 // fixed so that providers can cache the prompt.
 func All() []Tool {
 	return []Tool{
+		readTool, writeTool, editTool, patchTool,
+		bashTool, bashOutputTool, killProcessTool, processInputTool,
+		grepTool, findTool, lsTool,
 		todoTool,
 	}
 }

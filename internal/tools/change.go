@@ -1,0 +1,204 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"lemon/internal/fence"
+)
+
+const (
+	maxChangeBytes  = 10 << 20
+	maxPreviewBytes = 1 << 20
+	diffContext     = 4
+	writePermission = 2 // W_OK of access(2)
+)
+
+// A draft is a file as it is, and as a call would leave it.
+type draft struct {
+	location
+	before, after   string
+	existed, exists bool
+	// like gives its mode and owner to the new file. It is nil for a fresh one.
+	like fs.FileInfo
+	// blind marks a change that does not build on the old text, and so would
+	// destroy whatever was written after the preview.
+	blind bool
+}
+
+// A revision alters drafts, which it looks up by the paths that it was planned
+// with. It touches no file, and runs once for the preview and once for the change.
+type revision func(drafts map[string]*draft) error
+
+// planChange plans a call that changes the files at paths, and reports with done.
+func planChange(env Env, paths []string, revise revision, done func([]*draft) Result) (Plan, error) {
+	g, err := newGuard(env)
+	if err != nil {
+		return Plan{}, err
+	}
+	planned, err := draftChange(g, paths, revise)
+	if err != nil {
+		return Plan{}, err
+	}
+	var names, files []string
+	var preview strings.Builder
+	for _, d := range planned {
+		names, files = append(names, d.name), append(files, d.real)
+		if d.real != d.spelt && d.real != filepath.Join(g.realCwd, d.name) {
+			fmt.Fprintf(&preview, "%s leads to %s\n", d.name, d.real)
+		}
+		preview.WriteString(d.diff())
+	}
+	return Plan{Summary: strings.Join(names, ", "), Preview: fence.Clip(preview.String(), maxPreviewBytes), Run: func(ctx context.Context) (Result, error) {
+		unlock, err := fileLocks.acquire(ctx, files)
+		if err != nil {
+			return Result{}, err
+		}
+		defer unlock()
+		g, err := newGuard(env)
+		if err != nil {
+			return Result{}, err
+		}
+		drafts, err := draftChange(g, paths, revise)
+		if err != nil {
+			return Result{}, err
+		}
+		if !slices.EqualFunc(planned, drafts, (*draft).stillHolds) {
+			return Result{}, fmt.Errorf("%s changed after this call was made, so nothing was written; read it and try again", strings.Join(names, " or "))
+		}
+		if err := commitDrafts(ctx, drafts); err != nil {
+			return Result{}, err
+		}
+		return done(drafts), nil
+	}}, nil
+}
+
+// draftChange returns one revised draft for each distinct file among paths.
+func draftChange(g *guard, paths []string, revise revision) ([]*draft, error) {
+	var drafts []*draft
+	byPath := map[string]*draft{}
+	for _, path := range paths {
+		l, err := g.locateForWriting(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range drafts {
+			if d.real == l.real {
+				byPath[path] = d
+			} else if strings.HasPrefix(d.real, l.real+"/") || strings.HasPrefix(l.real, d.real+"/") {
+				return nil, fmt.Errorf("%s and %s cannot both be files, as one is inside the other", d.name, l.name)
+			}
+		}
+		if byPath[path] == nil {
+			if byPath[path], err = loadDraft(l); err != nil {
+				return nil, err
+			}
+			drafts = append(drafts, byPath[path])
+		}
+	}
+	if err := revise(byPath); err != nil {
+		return nil, err
+	}
+	for _, d := range drafts {
+		if len(d.after) > maxChangeBytes {
+			return nil, errTooLarge(d.name)
+		}
+	}
+	return drafts, nil
+}
+
+func errTooLarge(name string) error {
+	return fmt.Errorf("%s is over the limit of %d MiB for a change; use bash", name, maxChangeBytes>>20)
+}
+
+func loadDraft(l location) (*draft, error) {
+	file, info, err := l.open()
+	if errors.Is(err, fs.ErrNotExist) {
+		return &draft{location: l}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// A rename would replace a file that its mode protects.
+	if info.Mode().Perm()&0o222 == 0 || syscall.Access(l.real, writePermission) != nil {
+		return nil, fmt.Errorf("%s is read-only; if it is meant to change, make it writable first", l.name)
+	}
+	content, err := io.ReadAll(io.LimitReader(file, maxChangeBytes+1))
+	if err != nil {
+		return nil, l.explain(err)
+	}
+	if len(content) > maxChangeBytes {
+		return nil, errTooLarge(l.name)
+	}
+	text := string(content)
+	return &draft{location: l, before: text, after: text, existed: true, exists: true, like: info}, nil
+}
+
+// stillHolds reports whether the approval of d is good for now as well.
+func (d *draft) stillHolds(now *draft) bool {
+	return d.real == now.real && (!now.blind || !now.changes() || d.before == now.before)
+}
+
+func (d *draft) changes() bool { return d.existed != d.exists || d.before != d.after }
+
+// rewrite changes the text of a file that exists, and keeps its byte order mark.
+func (d *draft) rewrite(change func(text string) (string, error)) error {
+	if !d.exists {
+		return d.explain(os.ErrNotExist)
+	}
+	if isBinary(d.after) {
+		return d.explain(errBinary)
+	}
+	body := strings.TrimPrefix(d.after, byteOrderMark)
+	text, err := change(body)
+	if err != nil {
+		return fmt.Errorf("%s: %w", d.name, err)
+	}
+	d.after = d.after[:len(d.after)-len(body)] + text
+	return nil
+}
+
+func (d *draft) diff() string {
+	from, to, before := d.name, d.name, d.before
+	if !d.existed {
+		from = os.DevNull
+	}
+	if !d.exists {
+		to = os.DevNull
+	}
+	if isBinary(before) {
+		before = fmt.Sprintf("[%d bytes of binary data]\n", len(before))
+	}
+	// Edits that were computed from before always apply to it.
+	diff, _ := udiff.ToUnified(from, to, before, udiff.Lines(before, d.after), diffContext)
+	if diff == "" {
+		return fmt.Sprintf("--- %s\n+++ %s\n", from, to)
+	}
+	return diff
+}
+
+// listChanges says what became of each file.
+func listChanges(drafts []*draft) Result {
+	lines := make([]string, len(drafts))
+	for i, d := range drafts {
+		switch {
+		case !d.changes():
+			lines[i] = fmt.Sprintf("Left %s as it was.", d.name)
+		case !d.exists:
+			lines[i] = fmt.Sprintf("Removed %s.", d.name)
+		default:
+			lines[i] = fmt.Sprintf("Wrote %d bytes to %s.", len(d.after), d.name)
+		}
+	}
+	return Result{Text: strings.Join(lines, "\n")}
+}
