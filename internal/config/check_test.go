@@ -12,12 +12,12 @@ import (
 
 func TestAMistakeIsNamedWithItsLineAndItsFix(t *testing.T) {
 	for _, test := range []struct{ name, text, want string }{
-		{"misspelt key", "[runtime.tools]\n\naproval_mode = 'ask'", `3: unknown key "aproval_mode" in [runtime.tools]; did you mean "approval_mode"?`},
+		{"misspelt key", "[runtime.tools]\n\napprovl_mode = 'ask'", `3: unknown key "approvl_mode" in [runtime.tools]; did you mean "approval_mode"?`},
 		{"misspelt table", "\n[defalts]\nmodel = 'a:b'", `2: unknown table [defalts]; did you mean "defaults"?`},
 		{"camel case", "[providers.x]\nbaseUrl = 'http://a'", `2: unknown key "baseUrl" in [providers.x]; did you mean "base_url"?`},
 		{"dotted key", "\n\nruntime.retry.max_retry = 1", `3: unknown key "max_retry" in [runtime.retry]; did you mean "max_retries"?`},
-		{"inline table", "\nruntime = { tools = { aproval_mode = 'ask' } }", `2: unknown key "aproval_mode" in [runtime.tools]`},
-		{"after a long string", "[profiles.a]\nsystem_prompt = '''\nmodle = 1\n'''\nmodle = 'a'", `5: unknown key "modle"`},
+		{"inline table", "\nruntime = { tools = { approvl_mode = 'ask' } }", `2: unknown key "approvl_mode" in [runtime.tools]`},
+		{"after a long string", "[profiles.a]\nsystem_prompt = '''\nmodl = 1\n'''\nmodl = 'a'", `5: unknown key "modl"`},
 		{"misspelt in an unsupported table", "[memory]\nauto_recal = true", `2: unknown key "auto_recal" in [memory]; did you mean "auto_recall"?`},
 		{"misspelt in a list of tables", "[[gateway.bindings]]\nchat_id = 1\n[[gateway.bindings]]\nchatid = 2", `4: unknown key "chatid"`},
 		{"like no key", "[logging]\ncolour = true", `2: unknown key "colour" in [logging]; use one of: level, file`},
@@ -27,7 +27,7 @@ func TestAMistakeIsNamedWithItsLineAndItsFix(t *testing.T) {
 		{"no table", "model = 'a:b'", `1: unknown key "model"; it belongs in [defaults] or in [profiles.<id>]`},
 		{"parent table", "[runtime]\nmax_retries = 1", `2: unknown key "max_retries" in [runtime]; it belongs in [runtime.retry]`},
 		{"appended to an unsupported table", "[memory]\nauto_recall = true\napi_key = 'k'", `3: unknown key "api_key" in [memory]; it belongs in [providers.<id>]`},
-		{"wrong table and misspelt", "[gateway]\naproval_mode = 'ask'", `2: unknown key "aproval_mode" in [gateway]; did you mean "approval_mode", which belongs in [runtime.tools]?`},
+		{"wrong table and misspelt", "[gateway]\napprovl_mode = 'ask'", `2: unknown key "approvl_mode" in [gateway]; did you mean "approval_mode", which belongs in [runtime.tools]?`},
 		{"table in the wrong place", "[tools]\napproval_mode = 'ask'", `1: unknown table [tools]; it belongs at [runtime.tools]`},
 		{"provider without a name", "[providers]\nbase_url = 'http://a'", `2: "base_url" in [providers] belongs in a table with a name of your choice: [providers.<id>]`},
 		{"setting written as a table", "[model]\nname = 'a'", `1: unknown table [model]; "model" is a key, and belongs in [defaults]`},
@@ -148,6 +148,25 @@ engine = "@fast"
 	if !reflect.DeepEqual(got.Config, newMachine(t, "").settings().Config) {
 		t.Errorf("settings changed: %+v", got.Config)
 	}
+}
+
+func FuzzAnyTextLoadsOrIsRefused(f *testing.F) {
+	for _, text := range []string{localConfig, "a =", "a = \"\n", "[", "[[profiles.a.tool_policy]]\napprovals = 1", "\xff\xfea"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		m := newMachine(t, text)
+		if _, err := m.load(); err != nil {
+			wantError(t, err, messages.CodeInvalidConfig, m.path(userFile)+":")
+		}
+		m.write(userFile, localConfig).write(projectFile, text)
+		got, err := m.user().For(m.cwd)
+		if err != nil {
+			wantError(t, err, messages.CodeInvalidConfig, m.path(projectFile)+":")
+		} else if model, _ := got.Model("", ""); model.Script != "" || got.Runtime.Tools.ApprovalMode == "yolo" || len(got.Providers) != 1 {
+			t.Errorf("the project got %+v", got)
+		}
+	})
 }
 
 func TestEveryUnsupportedKeyWarns(t *testing.T) {

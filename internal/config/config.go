@@ -29,7 +29,7 @@ type Defaults struct {
 
 // Provider is a [providers.<id>] table.
 type Provider struct {
-	API          string `toml:"api" is:"api" doc:"The protocol: openai-completions."`
+	API          string `toml:"api" is:"api" doc:"The protocol, which is OpenAI chat completions unless set."`
 	BaseURL      string `toml:"base_url" is:"url" doc:"Where the server is."`
 	APIKey       string `toml:"api_key" is:"key" doc:"The key itself."`
 	APIKeySecret string `toml:"api_key_secret" is:"key" doc:"The environment variable that holds the key."`
@@ -46,7 +46,7 @@ type Profile struct {
 
 // ToolPolicy is a [profiles.<id>.tool_policy] table.
 type ToolPolicy struct {
-	Profile         string   `toml:"profile" is:"toolset" doc:"A named set of tools, such as read_only."`
+	Profile         string   `toml:"profile" is:"toolset" doc:"A named set of tools."`
 	Allow           []string `toml:"allow" is:"allowlist" doc:"The only tools that may be used, or \"all\"."`
 	Deny            []string `toml:"deny" doc:"Tools that may not be used."`
 	RequireApproval []string `toml:"require_approval" doc:"Tools that need approval in every mode."`
@@ -70,7 +70,7 @@ type Retry struct {
 
 // Tools is the [runtime.tools] table.
 type Tools struct {
-	ApprovalMode      string `toml:"approval_mode" is:"mode" doc:"What needs approval: ask (edits and commands), write (commands) or yolo (nothing)."`
+	ApprovalMode      string `toml:"approval_mode" is:"mode" doc:"What needs approval: edits and commands, commands alone, or nothing."`
 	ApprovalTimeoutMs int    `toml:"approval_timeout_ms" doc:"How long an approval waits before it counts as denied."`
 }
 
@@ -106,6 +106,6 @@ type Store struct {
 
 // Logging is the [logging] table.
 type Logging struct {
-	Level string `toml:"level" is:"level" doc:"debug, info, warn or error."`
+	Level string `toml:"level" is:"level" doc:"The least severe level that is logged."`
 	File  string `toml:"file" is:"path" doc:"Where to write logs, as JSON lines. Default: standard error."`
 }

@@ -52,6 +52,9 @@ func meaningOf(k *key) string {
 	if high := k.bound("max", 0); high > 0 {
 		return k.tag.Get("doc") + " At most " + strconv.Itoa(high) + "."
 	}
+	if choices := k.choices(); choices != nil {
+		return k.tag.Get("doc") + " One of " + code(choices...) + "."
+	}
 	return k.tag.Get("doc")
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lemon/internal/ai"
+	"lemon/internal/ai/aitest"
 	"lemon/messages"
 )
 
@@ -24,6 +25,19 @@ func TestAKeyVariableAloneGivesAModel(t *testing.T) {
 				t.Errorf("%s: %v", variable, err)
 			}
 		}
+	}
+}
+
+func TestVariablesAloneReachAServer(t *testing.T) {
+	server := aitest.Start(func(r aitest.Request) aitest.Reply { return aitest.Say(r.Authorization) })
+	defer server.Close()
+	m := newMachine(t, "")
+	model := m.model("", "", "OPENAI_API_KEY=the-key", "OPENAI_BASE_URL="+server.URL)
+	provider, err := ai.New(model.Endpoint)
+	m.must(err)
+	reply, err := provider.Stream(t.Context(), ai.Request{Model: model.Name, System: "Hello."}, func(ai.Delta) {})
+	if err != nil || reply.Text() != "Bearer the-key" {
+		t.Errorf("the server was sent %q (%v)", reply.Text(), err)
 	}
 }
 

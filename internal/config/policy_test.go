@@ -31,8 +31,8 @@ func TestAProfilesPolicyIsALayerAfterTheMode(t *testing.T) {
 
 func TestAnUnknownProfileIsRefused(t *testing.T) {
 	settings := newMachine(t, localConfig+"[profiles.review]").settings()
-	_, err := settings.Policy("reveiw")
-	wantError(t, err, messages.CodeInvalidConfig, `no profile "reveiw"`, `did you mean "review"?`)
+	_, err := settings.Policy("revew")
+	wantError(t, err, messages.CodeInvalidConfig, `no profile "revew"`, `did you mean "review"?`)
 	_, err = settings.Model("", "other")
 	wantError(t, err, messages.CodeInvalidConfig, "use one of: default, review")
 }

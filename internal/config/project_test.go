@@ -141,9 +141,9 @@ func TestAProjectsFileIsReadAfresh(t *testing.T) {
 	m.must(os.Remove(m.path(projectFile)))
 	want(0)
 
-	m.write(projectFile, "[runtime.tools]\naproval_mode = 'ask'")
+	m.write(projectFile, "[runtime.tools]\napprovl_mode = 'ask'")
 	_, err := user.For(cwd)
-	wantError(t, err, messages.CodeInvalidConfig, m.path(projectFile)+`:2: unknown key "aproval_mode"`)
+	wantError(t, err, messages.CodeInvalidConfig, m.path(projectFile)+`:2: unknown key "approvl_mode"`)
 }
 
 func TestWhichFileIsTheProjects(t *testing.T) {

@@ -35,8 +35,8 @@ func TestFilesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 			if got.Profiles["a"].SystemPrompt != "Zoë\n🍋" || got.Getenv("A") != "1" || got.Getenv("B") != "é" || got.Runtime.MaxToolTurns != 4 {
 				t.Errorf("settings are %+v", got)
 			}
-			_, err := m.write(userFile, save("# é\n[defaults]\nmodle = 'a'\n")).load()
-			wantError(t, err, messages.CodeInvalidConfig, `config.toml:3: unknown key "modle"`)
+			_, err := m.write(userFile, save("# é\n[defaults]\nmodl = 'a'\n")).load()
+			wantError(t, err, messages.CodeInvalidConfig, `config.toml:3: unknown key "modl"`)
 		})
 	}
 }

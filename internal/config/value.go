@@ -37,7 +37,26 @@ func (k *key) convert(value any, at places) (any, error) {
 	case k.typ.Kind() == reflect.Slice:
 		return toToolNames(value, k.tag.Get("is") == "allowlist")
 	}
-	return toText(value, k.tag.Get("is"), at)
+	text, err := toText(value, k.tag.Get("is"), at)
+	if choices := k.choices(); err == nil && choices != nil {
+		return toChoice(text, choices)
+	}
+	return text, err
+}
+
+// choices returns the values that k may have, or nil if it has no such list.
+func (k *key) choices() []string {
+	switch k.tag.Get("is") {
+	case "api":
+		return ai.APIs()
+	case "mode":
+		return policy.Modes()
+	case "toolset":
+		return policy.Profiles()
+	case "level":
+		return []string{"debug", "info", "warn", "error"}
+	}
+	return nil
 }
 
 func (k *key) bound(name string, otherwise int) int {
@@ -130,14 +149,10 @@ func toText(value any, kind string, at places) (string, error) {
 		return "", mustBe("text in quotes", value)
 	}
 	switch text = strings.TrimSpace(text); kind {
-	case "api":
-		return toChoice(text, ai.APIs())
-	case "mode":
-		return toChoice(text, policy.Modes())
-	case "toolset":
-		return toChoice(text, policy.Profiles())
 	case "level":
-		return toChoice(strings.Replace(strings.ToLower(text), "warning", "warn", 1), []string{"debug", "info", "warn", "error"})
+		if strings.EqualFold(text, "warning") {
+			return "warn", nil
+		}
 	case "path":
 		return toPath(text, at)
 	case "url":
