@@ -25,6 +25,7 @@ const (
 type chat struct {
 	*server
 	config       openai.ClientConfig
+	tools        chatTools
 	refusesUsage atomic.Bool // the server has been seen to refuse stream_options
 }
 
@@ -40,9 +41,10 @@ func (c *chat) Stream(ctx context.Context, request Request, emit func(Delta)) (M
 		emit(Delta{Notice: "this session's tool calls and results do not pair; the model was sent a mended copy"})
 	}
 	askUsage := !c.refusesUsage.Load()
-	message, err := c.ask(ctx, request, askUsage, emit)
-	if askUsage && blamesUsage(err) {
-		if message, err = c.ask(ctx, request, false, emit); err == nil {
+	reply := &chatReply{server: c.server, emit: emit}
+	message, err := c.ask(ctx, request, askUsage, reply)
+	if askUsage && !reply.begun && blamesUsage(err) {
+		if message, err = c.ask(ctx, request, false, &chatReply{server: c.server, emit: emit}); err == nil {
 			c.refusesUsage.Store(true)
 		}
 	}
@@ -59,15 +61,14 @@ func blamesUsage(err error) bool {
 }
 
 // ask makes one request.
-func (c *chat) ask(ctx context.Context, request Request, askUsage bool, emit func(Delta)) (Message, error) {
+func (c *chat) ask(ctx context.Context, request Request, askUsage bool, reply *chatReply) (Message, error) {
 	ctx, dog := watch(ctx)
 	defer dog.release()
 	dog.allow(c.FirstTokenTimeout)
 
-	exchange := &chatExchange{server: c.server, request: request}
+	exchange := &chatExchange{server: c, request: request}
 	config := c.config
 	config.HTTPClient = exchange
-	reply := &chatReply{server: c.server, emit: emit}
 	stream, err := openai.NewClientWithConfig(config).CreateChatCompletionStream(ctx, chatOptions(request, askUsage))
 	if err == nil {
 		defer stream.Close()
@@ -75,11 +76,11 @@ func (c *chat) ask(ctx context.Context, request Request, askUsage bool, emit fun
 	}
 	switch {
 	case err == nil:
-		return reply.message(request.Model, exchange.events.plain)
+		return reply.message(request.Model, exchange.events.ending)
 	case !errors.Is(context.Cause(ctx), errSilent):
 		return Message{}, err
 	case reply.settled:
-		return reply.message(request.Model, false)
+		return reply.message(request.Model, endedBare)
 	case reply.begun:
 		return Message{}, c.transient(CodeStalled, "stalled for %s in the middle of its reply; try again, or raise runtime.retry.stall_timeout_ms", c.StallTimeout)
 	}

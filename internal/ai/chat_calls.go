@@ -15,6 +15,9 @@ type partialCall struct {
 	arguments []byte
 	shape     jsonShape // of arguments
 	extra     json.RawMessage
+	// renamed is set when the name comes again, alone, after the arguments. If
+	// more arguments follow, that was the start of another call to the same tool.
+	renamed bool
 }
 
 // continued returns the call that a piece belongs to, or nil if it begins one.
@@ -76,11 +79,18 @@ func (c *partialCall) add(piece chatCallDelta) {
 	if piece.Function.Name != c.name {
 		c.name += piece.Function.Name
 	}
-	if !c.repeatedBy(piece) {
-		before := len(c.arguments)
-		c.arguments = append(c.arguments, piece.Function.Arguments...)
-		c.shape.feed(c.arguments[before:])
+	switch arguments := string(piece.Function.Arguments); {
+	case !c.shape.closed():
+	case arguments == "":
+		c.renamed = c.renamed || piece.ID == "" && piece.Function.Name != ""
+	case arguments == "{}", c.repeatedBy(piece):
+		return
+	case string(c.arguments) == "{}" && arguments[0] == '{': // a placeholder
+		c.arguments, c.shape = c.arguments[:0], jsonShape{}
 	}
+	before := len(c.arguments)
+	c.arguments = append(c.arguments, piece.Function.Arguments...)
+	c.shape.feed(c.arguments[before:])
 }
 
 // block finishes the call, with an ID that none of earlier has.

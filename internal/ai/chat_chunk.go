@@ -10,9 +10,12 @@ import (
 type chatChunk struct {
 	Choices []chatChoice `json:"choices"`
 	Usage   *chatUsage   `json:"usage"`
-	Error   any          `json:"error"`
-	Object  any          `json:"object"`
-	Type    any          `json:"type"`
+	Timings struct {
+		Cached float64 `json:"cache_n"`
+	} `json:"timings"` // llama.cpp
+	Error  any `json:"error"`
+	Object any `json:"object"`
+	Type   any `json:"type"`
 }
 
 type chatChoice struct {
@@ -126,7 +129,11 @@ func textIn(content any, kind string) string {
 	return ""
 }
 
-func (u *chatUsage) usage() Usage {
-	read, written := int(max(u.Details.Cached, u.CacheHits, u.Cached, 0)), int(max(u.Details.Written, 0))
+func (c *chatChunk) usage() Usage {
+	u := c.Usage
+	if u == nil {
+		return Usage{}
+	}
+	read, written := int(max(u.Details.Cached, u.CacheHits, u.Cached, c.Timings.Cached, 0)), int(max(u.Details.Written, 0))
 	return Usage{Input: max(int(u.Prompt)-read-written, 0), Output: max(int(u.Completion), 0), CacheRead: read, CacheWrite: written}
 }

@@ -2,7 +2,6 @@ package ai
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -15,7 +14,7 @@ import (
 // Inward, it hands the library one plain data line for each event, which is
 // the only form that the library reads without loss.
 type chatExchange struct {
-	server  *server
+	server  *chat
 	request Request
 
 	body   io.ReadCloser
@@ -34,7 +33,7 @@ func (x *chatExchange) Do(request *http.Request) (*http.Response, error) {
 	if x.body, err = x.server.send(request); err != nil {
 		return nil, err
 	}
-	x.events = newEvents(x.server, x.body)
+	x.events = newEvents(x.server.server, x.body)
 	return &http.Response{StatusCode: http.StatusOK, Body: x}, nil
 }
 
@@ -48,13 +47,11 @@ func (x *chatExchange) encode(envelope io.Reader) ([]byte, error) {
 	if !ok {
 		return nil, errors.New("go-openai wrote an envelope of an unknown form")
 	}
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(chatConversation(x.request, x.server.ID)); err != nil {
+	tools, err := x.server.tools.encode(x.request.Tools)
+	if err != nil {
 		return nil, err
 	}
-	return append(bytes.TrimSuffix(body.Bytes(), []byte("}\n")), options...), nil
+	return encodeChat(x.request, x.server.ID, tools, options), nil
 }
 
 func (x *chatExchange) Read(p []byte) (int, error) {

@@ -26,6 +26,7 @@ type chatReply struct {
 
 	size    int
 	begun   bool   // a real event has come
+	whole   bool   // it came as a whole completion, not in deltas
 	settled bool   // the latest real event had a finish reason
 	foreign []byte // the latest payload that was no chunk, which may say why the reply ended
 }
@@ -40,8 +41,8 @@ func (r *chatReply) read(payload []byte) (*chatChoice, error) {
 		return nil, r.server.refused(0, payload)
 	case err != nil && len(payload) > 0 && payload[0] == '{':
 		return nil, r.server.transient(CodeFailed, "sent an unreadable event (%s); try again", r.server.quote(string(payload)))
-	case chunk.Usage != nil && chunk.Usage.usage() != Usage{}:
-		r.usage = chunk.Usage.usage()
+	case chunk.usage() != Usage{}:
+		r.usage = chunk.usage()
 	case chunk.Choices == nil:
 		r.foreign = payload
 	}
@@ -50,7 +51,7 @@ func (r *chatReply) read(payload []byte) (*chatChoice, error) {
 	}
 	choice := &chunk.Choices[0]
 	if choice.Delta == nil && choice.Message != nil && !r.begun {
-		choice.Delta = choice.Message
+		choice.Delta, r.whole = choice.Message, true
 		for i := range choice.Delta.ToolCalls {
 			choice.Delta.ToolCalls[i].Index = &i
 		}
@@ -103,6 +104,9 @@ func (r *chatReply) addToCall(piece chatCallDelta) error {
 		return nil
 	}
 	call := continued(r.calls, piece)
+	if call != nil && call.renamed && strings.HasPrefix(string(piece.Function.Arguments), "{") {
+		piece.Function.Name, call = call.name, nil
+	}
 	if call == nil {
 		if len(r.calls) == maxCalls {
 			return r.server.fail(CodeFailed, "sent more than %d tool calls in one reply; ask for less at a time", maxCalls)
@@ -117,10 +121,19 @@ func (r *chatReply) addToCall(piece chatCallDelta) error {
 	return r.server.checkNesting(call.shape)
 }
 
-// message ends the reply. A plain body is known to be whole because it parsed;
-// a stream is whole only if it gave a finish reason.
-func (r *chatReply) message(model string, plain bool) (Message, error) {
-	stop, err := r.stopReason(plain)
+// finished reports whether the whole reply has come. A plain completion has, as
+// it parsed. A stream must give a finish reason, and if it goes on after that,
+// another or [DONE].
+func (r *chatReply) finished(end ending) bool {
+	return r.settled || r.finish != "" && end == endedDone || r.whole && r.begun && end == endedPlain && r.foreign == nil
+}
+
+// message ends the reply.
+func (r *chatReply) message(model string, end ending) (Message, error) {
+	if !r.finished(end) {
+		return Message{}, r.unfinished(end)
+	}
+	stop, err := r.stopReason()
 	if err != nil {
 		return Message{}, err
 	}
@@ -145,13 +158,9 @@ func (r *chatReply) message(model string, plain bool) (Message, error) {
 	return message, nil
 }
 
-func (r *chatReply) stopReason(plain bool) (string, error) {
+func (r *chatReply) stopReason() (string, error) {
 	s := r.server
 	switch finish := strings.ToLower(r.finish); finish {
-	case "":
-		if !plain || !r.begun || r.foreign != nil {
-			return "", r.unfinished(plain)
-		}
 	case "length", "max_tokens", "model_length":
 		if r.text.Len() == 0 {
 			return "", s.fail(CodeFailed, "reached the model's output limit before any answer or whole tool call; ask for less at a time, or raise the limit on the server")
@@ -172,13 +181,13 @@ func (r *chatReply) stopReason(plain bool) (string, error) {
 }
 
 // unfinished explains a response that ended without a finish reason.
-func (r *chatReply) unfinished(plain bool) *Error {
+func (r *chatReply) unfinished(end ending) *Error {
 	s := r.server
 	switch {
 	case r.foreign == nil:
 		return s.transient(CodeFailed, "ended its reply before it was finished; try again")
-	case plain && !r.begun && !json.Valid(r.foreign):
-		return s.fail(CodeFailed, "did not answer with a chat completion (%s); check its base_url, %s", s.quote(string(r.foreign)), address(s.base))
+	case end == endedPlain && !r.begun && !json.Valid(r.foreign):
+		return s.fail(CodeFailed, "did not answer with a chat completion (%s); check its base_url, %s", s.quote(string(r.foreign)), s.shown())
 	}
 	return s.refused(0, r.foreign)
 }

@@ -2,68 +2,13 @@ package ai
 
 import (
 	"cmp"
-	"encoding/json"
+	"slices"
 
 	"github.com/sashabaranov/go-openai"
 )
 
 // noOutput stands for an empty tool result, which some servers refuse.
 const noOutput = "(no output)"
-
-type chatBody struct {
-	Model    string        `json:"model"`
-	Messages []chatMessage `json:"messages"`
-	Tools    []chatTool    `json:"tools,omitempty"`
-}
-
-type chatMessage struct {
-	Role             string          `json:"role"`
-	Content          *string         `json:"content"` // null beside tool calls
-	ToolCallID       string          `json:"tool_call_id,omitempty"`
-	ToolCalls        []chatCall      `json:"tool_calls,omitempty"`
-	Reasoning        string          `json:"reasoning,omitempty"`
-	ReasoningContent string          `json:"reasoning_content,omitempty"`
-	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
-	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
-}
-
-type chatCall struct {
-	ID           string              `json:"id"`
-	Type         openai.ToolType     `json:"type"`
-	Function     openai.FunctionCall `json:"function"`
-	ExtraContent json.RawMessage     `json:"extra_content,omitempty"`
-}
-
-type chatTool struct {
-	Type     openai.ToolType           `json:"type"`
-	Function openai.FunctionDefinition `json:"function"`
-}
-
-// chatEcho is this protocol's form of [Block.Echo]. It is stored, so a field may
-// be added but never renamed.
-type chatEcho struct {
-	Field            string          `json:"field,omitempty"` // that the thinking came in, if not reasoning_content
-	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
-	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
-}
-
-const reasoningField = "reasoning"
-
-func (e chatEcho) encode() json.RawMessage {
-	if e.Field == "" && e.ReasoningDetails == nil && e.ExtraContent == nil {
-		return nil
-	}
-	encoded, _ := json.Marshal(e) // its parts were parsed as JSON
-	return encoded
-}
-
-// echoOf treats an Echo in another protocol's form as none.
-func echoOf(block Block) (echo chatEcho) {
-	if len(block.Echo) > 0 {
-		_ = json.Unmarshal(block.Echo, &echo)
-	}
-	return echo
-}
 
 // chatOptions is the request without its conversation. The model is left out
 // too, since the library refuses some names whichever server they are meant for.
@@ -83,79 +28,119 @@ func chatOptions(request Request, askUsage bool) openai.ChatCompletionRequest {
 	return options
 }
 
-func chatConversation(request Request, provider string) chatBody {
-	body := chatBody{
-		Model:    request.Model,
-		Messages: make([]chatMessage, 0, len(request.Messages)+1),
-		Tools:    make([]chatTool, len(request.Tools)),
-	}
+// chatBody writes the JSON of a request. The whole history is encoded again for
+// each request, and by reflection that would cost more than sending it.
+type chatBody struct {
+	jsonWriter
+	provider string // whose thinking and echoes are sent back
+}
+
+// encodeChat joins the conversation to the encoded tools, which may be nil, and
+// to options, which are the last fields of an object and its closing brace.
+func encodeChat(request Request, provider string, tools, options []byte) []byte {
+	b := chatBody{jsonWriter: make(jsonWriter, 0, roomFor(request)+len(tools)+len(options)), provider: provider}
+	b.text(`{"model":`, request.Model)
+	b.raw(`,"messages":[`)
 	if request.System != "" {
-		body.Messages = append(body.Messages, chatMessage{Role: openai.ChatMessageRoleSystem, Content: &request.System})
+		b.begin(openai.ChatMessageRoleSystem, request.System)
+		b.raw("}")
 	}
-	for _, message := range request.Messages {
-		if wire := toChatMessage(message, provider); wire.Content != nil || wire.ToolCalls != nil {
-			body.Messages = append(body.Messages, wire)
-		}
+	for i := range request.Messages {
+		b.message(&request.Messages[i])
 	}
-	for i, tool := range request.Tools {
-		if len(tool.Schema) == 0 {
-			tool.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
-		}
-		body.Tools[i] = chatTool{
-			Type:     openai.ToolTypeFunction,
-			Function: openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Schema},
-		}
-	}
-	return body
+	b.raw("]")
+	b.optional(`,"tools":`, tools)
+	return append(b.jsonWriter, options...)
 }
 
-func toChatMessage(message Message, provider string) chatMessage {
+// roomFor is enough bytes for a usual conversation, escapes included.
+func roomFor(request Request) int {
+	const framing = 80
+	size := len(request.System) + len(request.Model) + framing
+	for i := range request.Messages {
+		for j := range request.Messages[i].Content {
+			block := &request.Messages[i].Content[j]
+			size += len(block.Text) + len(block.Thinking) + len(block.Arguments) + len(block.Echo) + framing
+		}
+	}
+	return size + size/8
+}
+
+func (b *chatBody) begin(role, content string) {
+	b.item()
+	b.text(`{"role":`, role)
+	b.text(`,"content":`, content)
+}
+
+// message leaves out an assistant message with neither text nor calls, which
+// servers refuse.
+func (b *chatBody) message(message *Message) {
 	text := message.Text()
-	switch message.Role {
-	case ToolResult:
-		text = cmp.Or(text, noOutput)
-		return chatMessage{Role: openai.ChatMessageRoleTool, Content: &text, ToolCallID: message.ToolCallID}
-	case User:
-		return chatMessage{Role: openai.ChatMessageRoleUser, Content: &text}
+	switch {
+	case message.Role == User:
+		b.begin(openai.ChatMessageRoleUser, text)
+	case message.Role == ToolResult:
+		b.begin(openai.ChatMessageRoleTool, cmp.Or(text, noOutput))
+		b.text(`,"tool_call_id":`, message.ToolCallID)
+	case text != "":
+		b.begin(openai.ChatMessageRoleAssistant, text)
+		b.calls(message)
+	case hasCalls(message):
+		b.item()
+		b.raw(`{"role":"assistant","content":null`)
+		b.calls(message)
+	default:
+		return
 	}
-	wire := chatMessage{Role: openai.ChatMessageRoleAssistant}
-	if text != "" {
-		wire.Content = &text
+	b.raw("}")
+}
+
+func hasCalls(message *Message) bool {
+	return slices.ContainsFunc(message.Content, func(block Block) bool { return block.Type == ToolCallBlock })
+}
+
+func (b *chatBody) calls(message *Message) {
+	if !hasCalls(message) {
+		return
 	}
-	own := message.Provider == provider
+	own := message.Provider == b.provider
+	b.raw(`,"tool_calls":[`)
 	for _, block := range message.Content {
-		if block.Type == ToolCallBlock {
-			wire.addCall(block, own)
+		if block.Type != ToolCallBlock {
+			continue
 		}
-	}
-	if own && wire.ToolCalls != nil {
-		for _, block := range message.Content {
-			if block.Type == ThinkingBlock {
-				wire.addThinking(block)
-			}
+		b.item()
+		b.text(`{"id":`, block.ID)
+		b.text(`,"type":"function","function":{"name":`, block.Name)
+		b.text(`,"arguments":`, cmp.Or(string(block.Arguments), "{}"))
+		b.raw("}")
+		if own {
+			b.optional(`,"extra_content":`, echoOf(block).ExtraContent)
 		}
+		b.raw("}")
 	}
-	return wire
+	b.raw("]")
+	if own {
+		b.thinking(message.Content)
+	}
 }
 
-func (m *chatMessage) addCall(block Block, withEcho bool) {
-	call := chatCall{
-		ID:       block.ID,
-		Type:     openai.ToolTypeFunction,
-		Function: openai.FunctionCall{Name: block.Name, Arguments: cmp.Or(string(block.Arguments), "{}")},
+// thinking goes back in the field that it came in.
+func (b *chatBody) thinking(blocks []Block) {
+	var thinking string
+	var echo chatEcho
+	for _, block := range blocks {
+		if block.Type == ThinkingBlock {
+			thinking, echo = thinking+block.Thinking, echoOf(block)
+		}
 	}
-	if withEcho {
-		call.ExtraContent = echoOf(block).ExtraContent
+	switch {
+	case thinking == "":
+	case echo.Field == reasoningField:
+		b.text(`,"reasoning":`, thinking)
+	default:
+		b.text(`,"reasoning_content":`, thinking)
 	}
-	m.ToolCalls = append(m.ToolCalls, call)
-}
-
-func (m *chatMessage) addThinking(block Block) {
-	echo := echoOf(block)
-	if echo.Field == reasoningField {
-		m.Reasoning += block.Thinking
-	} else {
-		m.ReasoningContent += block.Thinking
-	}
-	m.ReasoningDetails, m.ExtraContent = echo.ReasoningDetails, echo.ExtraContent
+	b.optional(`,"reasoning_details":`, echo.ReasoningDetails)
+	b.optional(`,"extra_content":`, echo.ExtraContent)
 }

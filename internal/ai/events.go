@@ -3,6 +3,7 @@ package ai
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"math"
@@ -10,9 +11,19 @@ import (
 
 const byteOrderMark = "\ufeff"
 
+// ending is how the last payload of a response came.
+type ending int
+
+const (
+	endedBare  ending = iota // in an event like any other
+	endedDone                // as the event [DONE]
+	endedPlain               // in no event
+)
+
 // events reads the payloads of server-sent events, as servers really send them.
-// A payload ends where its JSON does, with or without a blank line. Text that
-// is in no event, such as a plain JSON body, comes last as a payload of its own.
+// A payload ends where its JSON does, with or without a blank line. A line of
+// JSON that is in no event is a payload too, and all other such text comes last
+// as one payload.
 type events struct {
 	server *server
 	lines  *bufio.Scanner
@@ -25,7 +36,7 @@ type events struct {
 	shape   jsonShape // of data
 	isError bool      // the event in progress is named "error"
 	stray   []byte
-	plain   bool // the payload last returned was in no event
+	ending  ending // if the payload last returned is the last
 }
 
 func newEvents(s *server, body io.Reader) *events {
@@ -60,7 +71,7 @@ func (e *events) next() ([]byte, error) {
 		return nil, e.server.networkError(err)
 	case len(e.data) == 0 && len(e.stray) > 0:
 		e.add(e.stray)
-		e.stray, e.plain = nil, true
+		e.stray, e.ending = nil, endedPlain
 		if err := e.checkLimits(); err != nil {
 			return nil, err
 		}
@@ -91,8 +102,16 @@ func (e *events) take(line []byte) bool {
 		fallthrough
 	case "data":
 		e.add(value)
-		return e.shape.closed()
+		if e.ending = endedBare; string(e.data) == "[DONE]" {
+			e.ending = endedDone
+		}
+		return len(e.data) > 0 && e.shape.depth <= 0
 	default:
+		if len(e.data) == 0 && len(e.stray) == 0 && line[0] == '{' && json.Valid(line) {
+			e.add(line)
+			e.ending = endedPlain
+			return true
+		}
 		e.stray = append(append(e.stray, line...), ' ')
 	}
 	return false

@@ -19,7 +19,7 @@ const (
 type secrets []string
 
 func secretsOf(key string, base *url.URL) secrets {
-	found := secrets{key, url.QueryEscape(key)}
+	found := secrets{key, url.QueryEscape(key), url.PathEscape(key), strings.ReplaceAll(key, "/", `\/`)}
 	if base.User != nil {
 		name := base.User.Username()
 		password, _ := base.User.Password()
@@ -49,6 +49,11 @@ func (s secrets) hide(text string) string {
 		text = hidden.String() + pieces[len(pieces)-1]
 	}
 	return text
+}
+
+// shown is the base URL for an error. Some gateways take the key in the path.
+func (s *server) shown() string {
+	return s.base.Scheme + "://" + s.base.Host + s.secrets.hide(s.base.EscapedPath())
 }
 
 // quote makes text from outside fit for an error: one short printable line

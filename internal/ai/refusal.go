@@ -92,7 +92,7 @@ func (s *server) explain(r refusal, said string) *Error {
 		r.status < 500 && mentions("invalid_api_key", "invalid api key", "incorrect api key", "valid api key", "api key not valid", "authentication_error"):
 		return s.keyRefused(said)
 	case r.status == http.StatusNotFound, mentions("model_not_found"):
-		return s.fail(CodeFailed, "has no such model or path (%s); check the model's name and the base_url, %s", said, address(s.base))
+		return s.fail(CodeFailed, "has no such model or path (%s); check the model's name and the base_url, %s", said, s.shown())
 	case r.status == http.StatusRequestTimeout, r.status >= 500, mentions("overloaded"), r.status == 0 && !mentions("invalid_request"):
 		return s.transient(CodeFailed, "failed (%s); try again later", said)
 	}
@@ -108,12 +108,12 @@ func (s *server) keyRefused(said string) *Error {
 
 // retryAfter returns how long a response asks its client to wait, or zero.
 func retryAfter(header http.Header, now time.Time) time.Duration {
-	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
-		return max(wait, 0)
+	if wait, ok := parseWait(header.Get("Retry-After-Ms"), time.Millisecond); ok {
+		return wait
 	}
 	value := header.Get("Retry-After")
-	if wait, err := time.ParseDuration(value + "s"); err == nil {
-		return max(wait, 0)
+	if wait, ok := parseWait(value, time.Second); ok {
+		return wait
 	}
 	due, err := http.ParseTime(value)
 	if err != nil {
@@ -124,4 +124,11 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 		now = sent
 	}
 	return max(due.Sub(now), 0)
+}
+
+// parseWait reads a number of units. The cap keeps a huge one from overflowing.
+func parseWait(number string, unit time.Duration) (time.Duration, bool) {
+	const year = 365 * 24 * time.Hour
+	count, err := strconv.ParseFloat(number, 64)
+	return time.Duration(min(count*float64(unit), float64(year))), err == nil && count >= 0
 }

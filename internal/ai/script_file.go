@@ -84,8 +84,31 @@ func locate(path string, err error) error {
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
 		path = fmt.Sprintf("%s:%d", path, line)
+		if form := formOf(syntax); form != "" {
+			return fmt.Errorf("%s: %s", path, form)
+		}
 	}
 	return fmt.Errorf("%s: %w", path, err)
+}
+
+// formOf says what a value of the wrong type should be, as the decoder says it
+// in Go's terms. It returns "" for any other error.
+func formOf(err *toml.DecodeError) string {
+	for _, form := range []struct{ goName, words string }{
+		{"uint32", "delay_ms must be a whole number of milliseconds, such as 200"},
+		{".When ", "when must be text in quotes"},
+		{".Text ", "text must be in quotes"},
+		{".Name ", "a call's name must be text in quotes"},
+		{".Arguments ", `arguments must be a table, such as { command = "ls" }`},
+		{"ai.scriptCall", `calls must be a list of tables, such as [{ name = "ls" }]`},
+		{"ai.scriptReply", "a reply must be a table; begin it with [[turn.reply]]"},
+		{"ai.scriptTurn", "a turn must be a table; begin it with [[turn]]"},
+	} {
+		if strings.Contains(err.Error(), form.goName) {
+			return form.words
+		}
+	}
+	return ""
 }
 
 // turnLines returns the line of each [[turn]] header.

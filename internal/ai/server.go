@@ -17,7 +17,8 @@ import (
 
 const (
 	connectTimeout = 10 * time.Second
-	maxErrorBytes  = 64 << 10 // how much of a refusal's body is read
+	maxErrorBytes  = 64 << 10    // how much of a refusal's body is read
+	errorGrace     = time.Second // and for how long
 )
 
 var httpClient = sync.OnceValue(func() *http.Client {
@@ -77,7 +78,8 @@ func (s *server) send(request *http.Request) (io.ReadCloser, error) {
 	if target, err := response.Location(); err == nil && response.StatusCode < http.StatusBadRequest {
 		return nil, s.fail(CodeFailed, "redirects to %s; correct its base_url", s.quote(address(target)))
 	}
-	// If the body breaks off, the status and what did arrive still say why.
+	// If the body breaks off or stalls, the status and what did arrive still say why.
+	defer time.AfterFunc(errorGrace, func() { _ = response.Body.Close() }).Stop()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 	failure := s.refused(response.StatusCode, body)
 	failure.RetryAfter = retryAfter(response.Header, time.Now())
@@ -92,14 +94,16 @@ func (s *server) networkError(err error) *Error {
 	}
 	cause := s.quote(err.Error())
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return s.fail(CodeUnreachable, "at %s is not trusted (%s); check its base_url, or name its authority in SSL_CERT_FILE", address(s.base), cause)
+		return s.fail(CodeUnreachable, "at %s is not trusted (%s); check its base_url, or name its authority in SSL_CERT_FILE", s.shown(), cause)
 	}
 	op, _ := errors.AsType[*net.OpError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	switch {
 	case op != nil && op.Op == "proxyconnect":
 		return s.fail(CodeUnreachable, "cannot be reached through the proxy (%s); check HTTPS_PROXY and HTTP_PROXY", cause)
-	case op != nil && op.Op == "dial", errors.Is(err, http.ErrSchemeMismatch):
-		return s.fail(CodeUnreachable, "cannot be reached at %s (%s); check that it is running and that its base_url is right", address(s.base), cause)
+	case op != nil && op.Op == "dial", errors.Is(err, http.ErrSchemeMismatch), notTLS,
+		strings.Contains(cause, "TLS handshake timeout"): // net/http does not export this error
+		return s.fail(CodeUnreachable, "cannot be reached at %s (%s); check that it is running and that its base_url is right", s.shown(), cause)
 	}
 	return s.transient(CodeFailed, "dropped the connection (%s); try again", cause)
 }
