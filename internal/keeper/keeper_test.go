@@ -103,7 +103,7 @@ func TestKillCatchesATreeThatKeepsForking(t *testing.T) {
 		// Each generation starts the next and exits. The count bounds a failure.
 		p, w := start(t.Context(), t, k, script(`export hop='echo; [ $1 -gt 0 ] || exec sleep 600; sh -c "$hop" hop $(($1 - 1)) &'; sh -c "$hop" hop 500`))
 		for range 5 {
-			w.line()
+			w.awaitLine()
 		}
 		if isClosed(p.Gone()) {
 			t.Error("a living tree is said to be gone")
@@ -204,7 +204,7 @@ func TestCloseAmidStartsLeavesNothing(t *testing.T) {
 				}
 			})
 		}
-		w.line()
+		w.awaitLine()
 		check(t, k.Close())
 		starts.Wait()
 		w.writer.Close()

@@ -126,17 +126,16 @@ func newWitness(t *testing.T) *witness {
 	return &witness{t: t, reader: reader, writer: writer, lines: bufio.NewReader(reader)}
 }
 
-func (w *witness) line() string {
+func (w *witness) awaitLine() {
 	w.t.Helper()
-	line, err := w.lines.ReadString('\n')
+	_, err := w.lines.ReadString('\n')
 	check(w.t, err)
-	return strings.TrimSpace(line)
 }
 
 func (w *witness) awaitBrood() {
 	w.t.Helper()
 	for range strings.Count(brood(), "echo here") {
-		w.line()
+		w.awaitLine()
 	}
 }
 

@@ -7,9 +7,14 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"lemon/internal/keeper"
 )
+
+const startPatience = 10 * time.Second
+
+var errSlowStart = errors.New("the keeper process did not start the command in time")
 
 // job is one command of a [Shell], with all that it starts in turn.
 type job struct {
@@ -32,6 +37,14 @@ type job struct {
 
 // startJob returns a job whose watch must be called.
 func startJob(ctx context.Context, s *Shell, interactive bool, command keeper.Command) (j *job, err error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	// The command may run before Start returns. Abandoning it then would hide
+	// that it ran, so the caller stops it afterwards instead.
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), startPatience, errSlowStart)
+	defer cancel()
+
 	// One pipe for both streams keeps them in the order that they were written.
 	output, stdout, err := os.Pipe()
 	if err != nil {
@@ -55,7 +68,7 @@ func startJob(ctx context.Context, s *Shell, interactive bool, command keeper.Co
 	if err != nil {
 		output.Close()
 		j.stdin.Close()
-		if errors.Is(err, keeper.ErrLost) {
+		if errors.Is(err, keeper.ErrLost) || errors.Is(err, errSlowStart) {
 			err = cutShort(err)
 		}
 		return nil, err
