@@ -1,8 +1,11 @@
 package tools
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,10 +38,15 @@ func (t *typed[P]) Spec() Spec { return t.spec() }
 // not an unknown parameter: ignoring one would do something else than was meant.
 func (t *typed[P]) Plan(env Env, arguments json.RawMessage) (Plan, error) {
 	var given map[string]any
-	if err := json.Unmarshal(arguments, &given); err != nil {
+	reader := json.NewDecoder(bytes.NewReader(arguments))
+	reader.UseNumber() // a number that is meant as text keeps its digits
+	if err := reader.Decode(&given); err != nil {
 		return Plan{}, fmt.Errorf("the arguments are not a JSON object: %w", err)
 	}
-	if err := schemaOf(reflect.TypeFor[P]()).check("", given); err != nil {
+	if reader.More() {
+		return Plan{}, errors.New("the arguments are not a JSON object: more follows the first")
+	}
+	if err := schemaOf(reflect.TypeFor[P]()).conformObject(given); err != nil {
 		return Plan{}, err
 	}
 	var params P
@@ -100,34 +108,63 @@ func objectSchema(t reflect.Type) schema {
 	return object
 }
 
-// check finds the missing, unknown and out-of-range parameters of value.
-func (s schema) check(name string, value any) error {
+// conform finds the missing, unknown and out-of-range parameters of value. It
+// also makes the conversions that weak decoding would make wrongly or unchecked.
+func (s schema) conform(name string, value any) (any, error) {
+	if s.Items != nil {
+		return s.conformList(name, value)
+	}
 	switch value := value.(type) {
-	case string:
-		if s.Enum != nil && !slices.Contains(s.Enum, value) {
-			return fmt.Errorf("%s cannot be %q; %s", name, value, suggest.Hint(value, s.Enum))
-		}
-	case []any:
-		for i := 0; s.Items != nil && i < len(value); i++ {
-			if err := s.Items.check(name, value[i]); err != nil {
-				return err
+	case bool, json.Number, string:
+		if s.Type == "string" {
+			text := fmt.Sprint(value)
+			if s.Enum != nil && !slices.Contains(s.Enum, text) {
+				return nil, fmt.Errorf("%s cannot be %q; %s", name, text, suggest.Hint(text, s.Enum))
 			}
+			return text, nil
+		}
+		if number, ok := value.(json.Number); ok && s.Type == "integer" {
+			n, err := number.Float64()
+			if err != nil || n != math.Trunc(n) || math.Abs(n) >= 1<<53 {
+				return nil, fmt.Errorf("%s cannot be %s; give a whole number of at most 15 digits", name, number)
+			}
+			return int(n), nil
 		}
 	case map[string]any:
 		if s.Properties != nil {
-			return s.checkObject(value)
+			return value, s.conformObject(value)
 		}
 	}
-	return nil
+	return value, nil
 }
 
-func (s schema) checkObject(object map[string]any) error {
+// conformList takes a lone item as a list of one.
+func (s schema) conformList(name string, value any) (_ []any, err error) {
+	list, ok := value.([]any)
+	if !ok {
+		list = []any{value}
+	}
+	for i, item := range list {
+		if item == nil {
+			return nil, fmt.Errorf("%s cannot hold null", name)
+		}
+		if list[i], err = s.Items.conform(name, item); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func (s schema) conformObject(object map[string]any) (err error) {
 	for name, value := range object {
 		property, known := s.Properties[name]
 		if !known {
 			return fmt.Errorf("unknown parameter %q; %s", name, suggest.Hint(name, s.names))
 		}
-		if err := property.check(name, value); err != nil {
+		if value == nil {
+			continue
+		}
+		if object[name], err = property.conform(name, value); err != nil {
 			return err
 		}
 	}

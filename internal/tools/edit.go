@@ -38,7 +38,7 @@ var editTool = Define("edit", Edits, "Replace one piece of text in a file.", fun
 })
 
 func (p editParams) replaceIn(text string) (string, error) {
-	for t := exactly; t <= unindented; t++ {
+	for _, t := range tolerances {
 		found := t.search(text, p.OldText, maxNamedMatches)
 		lines := make([]string, len(found))
 		for i, match := range found {

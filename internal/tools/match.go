@@ -20,6 +20,9 @@ const (
 	unindented
 )
 
+// tolerances is the order in which a match is sought.
+var tolerances = [...]tolerance{exactly, loosely, unindented}
+
 const blanks = " \t\u00a0\u2002\u2003\u2009\u202f\u3000"
 
 // An extent is a range of bytes in a text.

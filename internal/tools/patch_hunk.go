@@ -55,7 +55,7 @@ func applyHunks(text string, hunks []*hunk) (string, error) {
 // foldedLines is a file's lines, folded when a tolerance is first needed.
 type foldedLines struct {
 	lines []string
-	folds [unindented + 1][]string
+	folds [len(tolerances)][]string
 }
 
 func (f *foldedLines) under(t tolerance) []string {
@@ -87,7 +87,7 @@ func (h *hunk) place(file *foldedLines, from int) (int, error) {
 	case old.lines == nil, h.atEnd:
 		from = max(from, last)
 	}
-	for t := exactly; t <= unindented; t++ {
+	for _, t := range tolerances {
 		var found []int
 		for at := from; at <= last && len(found) < 2; at++ {
 			if slices.Equal(file.under(t)[at:at+len(old.lines)], old.under(t)) {

@@ -67,5 +67,5 @@ type Result struct {
 	State json.RawMessage
 }
 
-// ErrUnknown, in the error of a Run, means that the call may have taken effect.
+// ErrUnknown in the error of a Run means that the call may have taken effect.
 var ErrUnknown = errors.New("outcome unknown")
