@@ -1,0 +1,97 @@
+package terminal
+
+import (
+	"strings"
+
+	"lemon/internal/fence"
+	"lemon/messages"
+)
+
+// request shows all of what an approval would allow. Nothing in it is cut or
+// dropped, and its margin keeps it from passing for a line of Lemon's own.
+func (s screen) request(approval messages.Approval) []string {
+	var lines []string
+	for line := range strings.SplitSeq(fence.Visible(approval.Action), "\n") {
+		lines = append(lines, s.bold(line))
+	}
+	for line := range strings.Lines(fence.Visible(approval.Preview)) {
+		switch line = strings.TrimSuffix(line, "\n"); {
+		case strings.HasPrefix(line, "+"):
+			line = s.green(line)
+		case strings.HasPrefix(line, "-"):
+			line = s.red(line)
+		case strings.HasPrefix(line, "@@"):
+			line = s.cyan(line)
+		}
+		lines = append(lines, line)
+	}
+	heading := s.yellow("? ") + oneLine(approval.Tool) + " needs approval" + s.dim(" in "+visibleLine(approval.Cwd))
+	return append([]string{heading}, indent(s.dim("│ "), lines)...)
+}
+
+func (s screen) question(approval messages.Approval) []string {
+	_, covers := offer(approval)
+	return append(s.request(approval),
+		"  "+s.bold("y")+"  yes, once",
+		"  "+s.bold("s")+"  yes, and "+covers+" in this session",
+		"  "+s.bold("a")+"  yes, and "+covers+" always",
+		"  "+s.bold("n")+"  no")
+}
+
+func visibleLine(text string) string {
+	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(fence.Visible(text))
+}
+
+// Awaits says on standard error what a run waits for, and how to answer.
+func (c *Console) Awaits(approval messages.Approval) {
+	c.remark(strings.Join(c.err.request(approval), "\n"))
+	c.Note("answer with: lemon approvals allow|deny " + approval.ApprovalID)
+}
+
+// Approvals prints the approvals that wait, each in full.
+func (c *Console) Approvals(pending []messages.Approval) {
+	var lines []string
+	for i, approval := range pending {
+		if i > 0 {
+			lines = append(lines, "")
+		}
+		lines = append(lines, c.out.bold(approval.ApprovalID)+c.out.dim(
+			"  session "+oneLine(approval.SessionKey)+", "+c.age(approval.RequestedAtMs)+" ago"))
+		lines = append(lines, c.out.request(approval)...)
+	}
+	showList(c, pending, lines, "no approval is waiting")
+}
+
+// Grants prints what is approved in advance.
+func (c *Console) Grants(grants []messages.Grant) {
+	var rows [][]string
+	for _, grant := range grants {
+		covers := "every call"
+		if len(grant.Prefix) > 0 {
+			covers = visibleLine(strings.Join(grant.Prefix, " ")) + " …"
+		} else if grant.Digest != "" {
+			covers = "exactly: " + visibleLine(grant.Action)
+		}
+		rows = append(rows, []string{grant.GrantID, c.age(grant.GrantedAtMs), oneLine(grant.Scope), oneLine(grant.Tool), covers})
+	}
+	showList(c, grants, c.out.listing([]string{"GRANT", "AGE", "SCOPE", "TOOL", "COVERS"}, rows), "nothing is granted")
+}
+
+// Decided prints value with JSON set, and otherwise what was decided about what.
+func (c *Console) Decided(value any, approval messages.Approval, decision messages.Decision) {
+	c.show(value, []string{verdict(decision) + ": " + oneLine(approval.Tool) + " " + visibleLine(approval.Action)})
+}
+
+func verdict(decision messages.Decision) string {
+	switch decision {
+	case messages.ApproveOnce:
+		return "allowed once"
+	case messages.ApproveSession:
+		return "allowed for the session"
+	case messages.ApproveAgent:
+		return "allowed for the profile"
+	case messages.ApproveGlobal:
+		return "allowed always"
+	}
+	return "denied"
+}

@@ -1,0 +1,58 @@
+package terminal
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"lemon/messages"
+)
+
+// patience is how long a pipe may stay open before the user is told of the wait.
+const patience = 2 * time.Second
+
+// Piped reports whether stdin is something other than a terminal or /dev/null.
+func Piped(stdin *os.File) bool {
+	info, err := stdin.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice == 0
+}
+
+// ReadInput reads text of at most limit bytes to its end. The text is UTF-8, or
+// as a byte-order mark says. If ctx ends first, the read is left behind.
+func (c *Console) ReadInput(ctx context.Context, input io.Reader, limit int) (string, error) {
+	var text strings.Builder
+	done := make(chan error, 1)
+	go func() {
+		decoded := transform.NewReader(input, unicode.BOMOverride(transform.Nop))
+		_, err := io.Copy(&text, io.LimitReader(decoded, int64(limit)+1))
+		done <- err
+	}()
+	for slow := time.After(patience); ; {
+		select {
+		case <-slow:
+			c.Note("reading standard input until it ends; add </dev/null if there is none")
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case err := <-done:
+			return checkInput(text.String(), limit, err)
+		}
+	}
+}
+
+func checkInput(text string, limit int, err error) (string, error) {
+	switch {
+	case err != nil:
+		return "", messages.Errorf(messages.CodeUsage, "cannot read standard input: %v", err)
+	case len(text) > limit:
+		return "", messages.Errorf(messages.CodePromptTooLarge,
+			"standard input is over the limit of %d bytes; name the file in the prompt instead, or raise [limits] prompt_bytes", limit)
+	case strings.ContainsRune(text, 0):
+		return "", messages.Errorf(messages.CodeUsage, "standard input is not text: it holds a NUL byte; name the file in the prompt instead")
+	}
+	return text, nil
+}

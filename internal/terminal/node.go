@@ -1,0 +1,56 @@
+package terminal
+
+import (
+	"fmt"
+
+	"lemon/messages"
+)
+
+// Banner prints that a node has started, and what to try next.
+func (c *Console) Banner(status messages.NodeStatus) {
+	s := c.out
+	lines := []string{s.yellow("●") + " Lemon node " + s.bold(oneLine(status.Name)) + " is running", ""}
+	lines = append(lines, indent("  ", s.facts(s.nodeFacts(status)...))...)
+	lines = append(lines, "", "Try, in another terminal:")
+	first := []string{`lemon run "what is in this directory?"`, s.dim("run a prompt")}
+	if status.Model == "" {
+		first = []string{"lemon demo", s.dim("a tour that needs no model")}
+	}
+	lines = append(lines, indent("  ", table([][]string{
+		first,
+		{"lemon actor tree --watch", s.dim("see the actors at work")},
+		{"lemon node stop", s.dim("or Ctrl-C here")},
+	}))...)
+	c.show(status, append(lines, ""))
+}
+
+// Status prints how a node is.
+func (c *Console) Status(status messages.NodeStatus) {
+	s := c.out
+	mark, state := s.green("●"), "ready"
+	if !status.Ready {
+		mark, state = s.red("●"), "not ready"
+	}
+	work := fmt.Sprintf("%d of %s busy, %d waiting, %s in memory",
+		status.Running, count(status.Slots, "slot"), status.Waiting, count(status.Conversations, "conversation"))
+	approvals := ""
+	if status.Approvals > 0 {
+		approvals = s.yellow(fmt.Sprintf("%d waiting", status.Approvals)) + "; see `lemon approvals list`"
+	}
+	pairs := append(s.nodeFacts(status),
+		"process", fmt.Sprintf("%d, version %s, up %s", status.PID, oneLine(status.Version), spanMs(status.UptimeMs)),
+		"work", work, "approvals", approvals)
+	heading := mark + " Lemon node " + s.bold(oneLine(status.Name)) + " is " + state
+	c.show(status, append([]string{heading}, indent("  ", s.facts(pairs...))...))
+}
+
+func (s screen) nodeFacts(status messages.NodeStatus) []string {
+	model, problem := s.model(status.Model), ""
+	if model == "" {
+		model = s.yellow("none") + "; `lemon config validate` says how to set one"
+	}
+	if status.Problem != nil {
+		problem = s.red(oneLine(status.Problem.Message))
+	}
+	return []string{"problem", problem, "url", status.URL, "model", model, "directory", oneLine(status.Cwd)}
+}
