@@ -28,8 +28,8 @@ type Actor struct {
 type Trace struct {
 	AtMs    int64  `json:"atMs"`
 	Address string `json:"address"`
-	// Event is "started", "restarted", "exited", "handled", or "dropped" when the
-	// reader fell behind and missed some.
+	// Event is "listening" at first, then "started", "restarted", "exited", "handled", or
+	// "dropped" when the reader fell behind and missed some.
 	Event string `json:"event"`
 	// Type names a handled message. Those that only actors send are in lower
 	// case, and have no Message or Reply.

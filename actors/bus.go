@@ -1,0 +1,112 @@
+package actors
+
+import (
+	"slices"
+
+	"lemon/messages"
+	"lemon/supervisors"
+)
+
+// bus carries events to subscribers, and never waits for one. It keeps each
+// live run's recent progress for those who come late.
+type bus struct {
+	limit    int
+	byRun    map[string][]*subscription // under "" those that want every run
+	progress map[string]*progress
+	carried  int
+}
+
+type progress struct {
+	events     []messages.Event
+	passengers []string
+}
+
+type (
+	published struct {
+		event messages.Event
+		// passengers are the other runs whose watchers want the event.
+		passengers []string
+	}
+	subscribe   struct{ *subscription }
+	unsubscribe struct{ *subscription }
+)
+
+type busState struct {
+	Subscribers int `json:"subscribers"`
+	LiveRuns    int `json:"liveRuns"`
+	Carried     int `json:"eventsCarried"`
+}
+
+func newBus(limit int) *bus {
+	return &bus{limit: limit, byRun: map[string][]*subscription{}, progress: map[string]*progress{}}
+}
+
+func (r *Runtime) publish(event messages.Event, passengers []string) {
+	r.tree.Lookup(busName).Send(published{event, passengers})
+}
+
+func (b *bus) Receive(ctx *supervisors.Context, message any) (any, error) {
+	switch message := message.(type) {
+	case published:
+		b.carried++
+		b.remember(message)
+		b.deliver("", message.event)
+		b.deliver(message.event.RunID, message.event)
+		for _, id := range message.passengers {
+			b.deliver(id, message.event)
+		}
+	case subscribe:
+		b.byRun[message.run] = append(b.byRun[message.run], message.subscription)
+		if message.progress {
+			message.replay(b.progressOf(message.run))
+		}
+		return ctx.Self(), nil
+	case unsubscribe:
+		rest := slices.DeleteFunc(b.byRun[message.run], func(s *subscription) bool { return s == message.subscription })
+		if b.byRun[message.run] = rest; len(rest) == 0 {
+			delete(b.byRun, message.run)
+		}
+	case messages.Inspect:
+		state := busState{LiveRuns: len(b.progress), Carried: b.carried}
+		for _, subscribers := range b.byRun {
+			state.Subscribers += len(subscribers)
+		}
+		return state, nil
+	}
+	return nil, nil
+}
+
+func (b *bus) deliver(run string, event messages.Event) {
+	for _, subscriber := range b.byRun[run] {
+		subscriber.add(event, b.limit)
+	}
+}
+
+func (b *bus) remember(message published) {
+	event := message.event
+	kept := b.progress[event.RunID]
+	switch {
+	case event.Type == messages.EventCompleted:
+		delete(b.progress, event.RunID)
+	case event.Type == messages.EventStarted && kept == nil:
+		b.progress[event.RunID] = &progress{events: []messages.Event{event}, passengers: message.passengers}
+	case kept == nil, event.Approval != nil: // a pending approval is in the store
+	default:
+		kept.events, kept.passengers = coalesce(kept.events, event), message.passengers
+		if len(kept.events) > max(b.limit/2, 2) {
+			kept.events = slices.Delete(kept.events, 1, 2)
+		}
+	}
+}
+
+func (b *bus) progressOf(run string) []messages.Event {
+	if kept := b.progress[run]; kept != nil {
+		return kept.events
+	}
+	for _, kept := range b.progress {
+		if slices.Contains(kept.passengers, run) {
+			return kept.events
+		}
+	}
+	return nil
+}

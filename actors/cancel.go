@@ -1,0 +1,75 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"lemon/messages"
+	"lemon/supervisors"
+)
+
+var errCancelled = messages.Errorf(messages.CodeCancelled, "the run was cancelled")
+
+// Cancel stores the wish that runs end. It wakes no sleeping conversation.
+func (r *Runtime) Cancel(ctx context.Context, request messages.Cancel) (messages.Cancelling, error) {
+	key, err := r.conversationOf(request)
+	if err != nil {
+		return messages.Cancelling{}, err
+	}
+	reply, err := r.tree.Lookup(coordinatorKind+"/"+key).Call(ctx, request)
+	if errors.Is(err, supervisors.ErrNotDelivered) || errors.Is(err, supervisors.ErrUnknown) && request.RunID != "" {
+		return r.cancel(key, request)
+	}
+	cancelling, _ := reply.(messages.Cancelling)
+	return cancelling, err
+}
+
+func (r *Runtime) conversationOf(request messages.Cancel) (string, error) {
+	if request.RunID != "" {
+		run, err := r.Run(request.RunID)
+		return run.SessionKey, err
+	}
+	if request.SessionKey == "" {
+		return "", messages.Errorf(messages.CodeInvalidMessage, "say what to cancel, by runId or sessionKey")
+	}
+	return r.resolveKey(request.SessionKey)
+}
+
+func (r *Runtime) cancel(key string, request messages.Cancel) (messages.Cancelling, error) {
+	ids := []string{}
+	err := r.change(key, func(c *change) error {
+		switch {
+		case c.queue.empty():
+		case request.All:
+			for _, e := range c.queue.Backlog {
+				for _, id := range e.ids() {
+					c.withdraw(id)
+					ids = append(ids, id)
+				}
+			}
+			fallthrough
+		case request.RunID == "":
+			ids = slices.Concat([]string{c.queue.Active.ID}, c.queue.passengers(), ids)
+			c.cancelActive(errCancelled)
+		case c.withdraw(request.RunID):
+			ids = append(ids, request.RunID)
+		case request.RunID == c.queue.Active.ID || slices.Contains(c.queue.passengers(), request.RunID):
+			ids = append([]string{c.queue.Active.ID}, c.queue.passengers()...)
+			c.cancelActive(errCancelled)
+		}
+		return nil
+	})
+	return messages.Cancelling{RunIDs: ids}, storeError(err)
+}
+
+// withdraw cancels a message that no run has begun on, if id is one.
+func (c *change) withdraw(id string) bool {
+	q, found := c.queue.withdraw(id, c.limits.PromptBytes)
+	if found {
+		rec, _ := runsTable.Get(c.tx, id)
+		c.putReceipt(rec, errCancelled)
+		c.setQueue(q)
+	}
+	return found
+}

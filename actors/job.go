@@ -1,0 +1,145 @@
+package actors
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"lemon/messages"
+	"lemon/persistence"
+)
+
+// errFenced refuses a write from an attempt that is no longer the run's newest.
+var errFenced = errors.New("the run has been started again, or has ended")
+
+// Job is one attempt at a run, as its [Agent] sees it. Its methods are for one
+// goroutine at a time.
+type Job struct {
+	ID string
+	// Request has the prompts of merged followups joined.
+	Request messages.Submit
+	// SessionID differs between two sessions that had the same key.
+	SessionID string
+	// Stored is the length of the history when the attempt began.
+	Stored int
+	// Resumed is set if an earlier attempt has stored entries, the prompt among them.
+	Resumed bool
+	// Unsettled are the calls that earlier attempts began and stored no result
+	// for. They may have taken effect.
+	Unsettled []messages.Call
+
+	runtime *Runtime
+	key     string
+	epoch   int
+	seq     int64
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	pausing chan struct{}
+	stirred chan struct{} // holds a token after a wake
+
+	mu         sync.Mutex
+	passengers []string // with the injections that were handed out; only appended to
+	taken      int      // how many of those are stored as such
+	fresh      bool     // whether there may be injections to hand out
+	redirected bool
+	abandon    context.CancelCauseFunc // ends the model request in flight
+}
+
+func newJob(life context.Context, r *Runtime, key, id string) *Job {
+	job := &Job{ID: id, runtime: r, key: key, pausing: make(chan struct{}), stirred: make(chan struct{}, 1)}
+	job.ctx, job.cancel = context.WithCancelCause(life)
+	return job
+}
+
+func (j *Job) load(tx *persistence.Tx, q queue, rec record) {
+	var prompts []string
+	for _, id := range q.Active.ids() {
+		j.Request, _ = requestsTable.Get(tx, id)
+		prompts = append(prompts, j.Request.Prompt)
+	}
+	j.Request.Prompt = strings.Join(prompts, "\n")
+	session, _ := sessionsTable.Get(tx, j.key)
+	j.SessionID, j.Stored = session.ID, session.Entries
+	j.Resumed, j.Unsettled = rec.Attempt.Prompted, rec.Attempt.Intents
+	j.epoch, j.seq = rec.Attempt.Epoch, int64(rec.Attempt.Epoch-1)<<32
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.passengers = q.passengers()
+	j.taken = len(j.passengers)
+}
+
+// History returns the entries from the given one up to [Job.Stored].
+func (j *Job) History(from int) ([]json.RawMessage, error) {
+	return j.runtime.history(j.SessionID, from, j.Stored)
+}
+
+// Commit returns when step is synced. After an error the agent must stop, and
+// return that error.
+func (j *Job) Commit(step Step) error {
+	return j.write(func(c *change, rec *record) error {
+		j.apply(c, rec, step)
+		runsTable.Put(c.tx, j.ID, *rec)
+		return nil
+	})
+}
+
+// write is a change that only the run's newest attempt can make.
+func (j *Job) write(edit func(*change, *record) error) error {
+	return j.runtime.change(j.key, func(c *change) error {
+		rec, _ := runsTable.Get(c.tx, j.ID)
+		if rec.Attempt.Epoch != j.epoch || c.queue.Active.ID != j.ID {
+			return errFenced
+		}
+		return edit(c, &rec)
+	})
+}
+
+func (j *Job) apply(c *change, rec *record, step Step) {
+	a := &rec.Attempt
+	if len(step.Entries) > 0 {
+		c.appendHistory(step.Entries)
+		a.Prompted, a.Crashes, a.Deaths = true, 0, 0
+		if ids := j.untaken(); len(ids) > 0 {
+			c.setQueue(c.queue.take(ids))
+		}
+	}
+	a.Intents = slices.DeleteFunc(a.Intents, func(call messages.Call) bool {
+		if slices.Contains(step.Uncertain, call.ID) {
+			rec.UncertainCalls = append(rec.UncertainCalls, call)
+		}
+		return slices.Contains(step.End, call.ID)
+	})
+	for _, call := range step.Begin {
+		call.Summary = clip(call.Summary, maxSummaryBytes)
+		a.Intents = append(a.Intents, call)
+	}
+	a.ActiveAtMs, a.Answers = c.nowMs, nil
+	rec.Usage = rec.Usage.Plus(step.Usage)
+	c.stopWaiting(rec)
+}
+
+// CheckRoom returns an error while the disk is too full to begin a tool call.
+func (j *Job) CheckRoom() error { return storeError(j.runtime.store.CheckRoom()) }
+
+// Emit tells those who watch the run. It fills in the event's IDs and Seq.
+func (j *Job) Emit(event messages.Event) {
+	j.seq++
+	event.RunID, event.SessionKey, event.Seq = j.ID, j.key, j.seq
+	j.mu.Lock()
+	passengers := j.passengers
+	j.mu.Unlock()
+	j.runtime.publish(event, passengers)
+}
+
+const maxSummaryBytes = 1 << 10
+
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}

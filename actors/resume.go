@@ -1,0 +1,71 @@
+package actors
+
+import (
+	"time"
+
+	"lemon/messages"
+)
+
+// How often a run may fail to get anywhere before it is given up.
+const (
+	maxCrashes = 3
+	maxDeaths  = 10
+)
+
+// restart is what is known when a run is about to start, or start again.
+type restart struct {
+	boot         string
+	nowMs        int64
+	crash        error // why the attempt before failed, if it did so in this process
+	resumeWithin time.Duration
+}
+
+// resume decides whether a run starts. It returns the record under its new
+// epoch, or why the run must end instead.
+func (rec record) resume(at restart) (record, *messages.Error) {
+	a := &rec.Attempt
+	if at.crash != nil {
+		if a.Crashes++; a.Crashes >= maxCrashes {
+			return rec, messages.Errorf(messages.CodeCrashLoop,
+				"the run crashed %d times without progress (%v); the node's log has the details", a.Crashes, at.crash)
+		}
+	}
+	if a.Boot != at.boot {
+		idle := time.Duration(at.nowMs-a.ActiveAtMs) * time.Millisecond
+		if rec.Status == messages.Running && !a.Paused && rec.WaitingFor == nil {
+			a.Deaths++
+		}
+		switch {
+		case a.OneShot:
+			return rec, messages.Errorf(messages.CodeAbandoned,
+				"the command that started this run is gone; work outlives its command only on a node that `lemon node start` started")
+		case idle > at.resumeWithin:
+			return rec, messages.Errorf(messages.CodeExpired,
+				"the run was not resumed, having been idle for %s, longer than [gateway] resume_within; send it again if it is still wanted", idle.Round(time.Second))
+		case a.Deaths >= maxDeaths:
+			return rec, messages.Errorf(messages.CodeCrashLoop,
+				"the node died %d times during this run without progress, so the run may be the cause", a.Deaths)
+		}
+	}
+	a.Epoch++
+	a.Boot, a.ActiveAtMs, a.Paused = at.boot, at.nowMs, false
+	if rec.Status == messages.Queued {
+		rec.Status, rec.StartedAtMs = messages.Running, at.nowMs
+	}
+	return rec, nil
+}
+
+// statusAfter returns the status of a run that ended with err.
+func statusAfter(err *messages.Error) messages.Status {
+	if err == nil {
+		return messages.Completed
+	}
+	switch err.Code {
+	case messages.CodeCancelled, messages.CodeInterrupted, messages.CodeExpired, messages.CodeAbandoned:
+		return messages.Cancelled
+	case messages.CodeOutcomeUnknown:
+		return messages.OutcomeUnknown
+	default:
+		return messages.Failed
+	}
+}

@@ -1,0 +1,75 @@
+package actors
+
+import (
+	"cmp"
+	"slices"
+
+	"lemon/messages"
+	"lemon/persistence"
+)
+
+// Run returns a run as it stands.
+func (r *Runtime) Run(id string) (messages.Run, error) {
+	state, err := r.runState(clip(id, maxKeyBytes))
+	return state.Run, storeError(err)
+}
+
+// Runs lists runs, newest first.
+func (r *Runtime) Runs(filter messages.RunFilter) (runs []messages.Run, err error) {
+	if filter.SessionKey != "" {
+		if filter.SessionKey, err = r.resolveKey(filter.SessionKey); err != nil {
+			return nil, err
+		}
+	}
+	runs = []messages.Run{}
+	err = r.store.View(func(tx *persistence.Tx) error {
+		if _, found := runsTable.Get(tx, clip(filter.Before, maxKeyBytes)); filter.Before != "" && !found {
+			return noSuchRun(filter.Before)
+		}
+		ids := runsTable.Keys(tx, persistence.Range{After: filter.Before, Reverse: true})
+		if filter.Active {
+			ids = slices.Values(unfinished(tx, filter.Before))
+		}
+		for id := range ids {
+			rec, _ := runsTable.Get(tx, id)
+			if cmp.Or(filter.SessionKey, rec.SessionKey) != rec.SessionKey || cmp.Or(filter.Cwd, rec.Cwd) != rec.Cwd {
+				continue
+			}
+			if runs = append(runs, show(tx, rec)); len(runs) == pageSize(filter.Limit) {
+				break
+			}
+		}
+		return nil
+	})
+	return runs, storeError(err)
+}
+
+// unfinished returns the runs that have no receipt, newest first.
+func unfinished(tx *persistence.Tx, before string) []string {
+	var ids []string
+	for _, q := range queuesTable.Scan(tx, persistence.Range{}) {
+		ids = append(ids, q.ids()...)
+	}
+	ids = slices.DeleteFunc(ids, func(id string) bool { return before != "" && id >= before })
+	slices.Sort(ids)
+	slices.Reverse(ids)
+	return ids
+}
+
+// show returns a run with what it shares with the run that answers for it.
+func show(tx *persistence.Tx, rec record) messages.Run {
+	if !rec.Status.Ended() {
+		q, _ := queuesTable.Get(tx, rec.SessionKey)
+		rec.MergedInto = q.host(rec.RunID)
+	}
+	if rec.MergedInto != "" {
+		if host, found := runsTable.Get(tx, rec.MergedInto); found {
+			rec.Status, rec.Answer, rec.WaitingFor, rec.UncertainCalls = host.Status, host.Answer, host.WaitingFor, host.UncertainCalls
+		}
+	}
+	return rec.Run
+}
+
+func noSuchRun(id string) error {
+	return messages.Errorf(messages.CodeNotFound, "there is no run %.60q; `lemon runs list` shows those that are kept", id)
+}

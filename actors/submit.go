@@ -1,0 +1,148 @@
+package actors
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"lemon/messages"
+	"lemon/persistence"
+	"lemon/supervisors"
+)
+
+// admissionWindow is how long a submission waits for its coordinator.
+const admissionWindow = 20 * time.Second
+
+// admission is a submission that has been checked, on its way to be stored.
+type admission struct {
+	id      string
+	request messages.Submit
+	digest  string // of the request as it was sent, if it has an idempotency key
+	// rights and shape are those of its [entry].
+	rights, shape string
+}
+
+// Submit stores a request, and returns the ID of its run.
+func (r *Runtime) Submit(ctx context.Context, request messages.Submit) (messages.Accepted, error) {
+	ctx, cancel := context.WithTimeout(ctx, admissionWindow)
+	defer cancel()
+	accepted, err := r.submit(ctx, request)
+	return accepted, storeError(err)
+}
+
+func (r *Runtime) submit(ctx context.Context, request messages.Submit) (accepted messages.Accepted, err error) {
+	request.QueueMode = cmp.Or(request.QueueMode, messages.Collect)
+	request.Approvals = cmp.Or(request.Approvals, messages.ApprovalsWait)
+	if err := r.validate(request); err != nil {
+		return accepted, err
+	}
+	if request.SessionKey, err = r.sessionFor(request); err != nil {
+		return accepted, err
+	}
+	a := admission{id: newID("run_"), request: request}
+	if request.IdempotencyKey != "" {
+		// A retry from a script must match a first try from a terminal.
+		request.Approvals = ""
+		a.digest = digest(request)
+		// What was accepted once is replayed, even if it could not be accepted now.
+		if use, used, _ := read(r.store, keysTable, request.IdempotencyKey); used {
+			return r.resubmit(ctx, a, use)
+		}
+	}
+	if err := r.store.CheckRoom(); err != nil {
+		return accepted, err
+	}
+	if request, err = r.executor.Prepare(a.request); err != nil {
+		return accepted, err
+	}
+	a.request, a.rights = request, digest(request.Node, request.AgentID, request.ToolPolicy)
+	a.shape = digest(a.rights, request.Model, request.Cwd, request.Approvals)
+	return r.deliver(ctx, a)
+}
+
+func (r *Runtime) deliver(ctx context.Context, a admission) (messages.Accepted, error) {
+	address := coordinatorKind + "/" + a.request.SessionKey
+	reply, err := r.call(ctx, address, a)
+	switch {
+	case errors.Is(err, supervisors.ErrUnknown):
+		err = messages.Errorf(messages.CodeOutcomeUnknown, "the request may have been stored (%v); `lemon runs show %s` will tell", err, a.id)
+	case errors.Is(err, supervisors.ErrNotDelivered):
+		err = messages.Errorf(messages.CodeUnavailable, "%s did not take the request; `lemon actor tree` shows its restarts", address)
+	}
+	accepted, _ := reply.(messages.Accepted)
+	return accepted, err
+}
+
+// resubmit replays an earlier answer. A run whose command is gone is wanted
+// again, which must be stored before its conversation wakes and abandons it.
+func (r *Runtime) resubmit(ctx context.Context, a admission, use keyUse) (messages.Accepted, error) {
+	accepted, err := use.replay(a)
+	if err != nil {
+		return accepted, err
+	}
+	ended := false
+	err = r.store.Update(func(tx *persistence.Tx) error {
+		rec, _ := runsTable.Get(tx, accepted.RunID)
+		if ended = rec.Status.Ended(); rec.Attempt.OneShot && rec.Attempt.Boot != r.boot {
+			rec.Attempt.OneShot = false
+			runsTable.Put(tx, rec.RunID, rec)
+		}
+		return nil
+	})
+	if err != nil || ended {
+		return accepted, err
+	}
+	return accepted, r.rouse(ctx, accepted.SessionKey)
+}
+
+func (r *Runtime) validate(request messages.Submit) error {
+	rules := []messages.ApprovalRule{messages.ApprovalsWait, messages.ApprovalsAllow, messages.ApprovalsDeny}
+	switch {
+	case len(request.Prompt) > r.limits.PromptBytes:
+		return messages.Errorf(messages.CodePromptTooLarge,
+			"the prompt is %d bytes, over the limit of %d; put the text in a file and name it, or raise [limits] prompt_bytes", len(request.Prompt), r.limits.PromptBytes)
+	case strings.TrimSpace(request.Prompt) == "":
+		return messages.Errorf(messages.CodeInvalidMessage, "the prompt is empty; say what to do")
+	case !slices.Contains(messages.QueueModes(), request.QueueMode):
+		return notAmong("queue mode", request.QueueMode, messages.QueueModes())
+	case !slices.Contains(rules, request.Approvals):
+		return notAmong("approval rule", request.Approvals, rules)
+	case len(request.IdempotencyKey) > maxKeyBytes:
+		return messages.Errorf(messages.CodeInvalidMessage, "the idempotency key is %d bytes; use at most %d", len(request.IdempotencyKey), maxKeyBytes)
+	}
+	return nil
+}
+
+// sessionFor returns the key of a request's session. A new session's key follows
+// from the idempotency key, so that a repeat reaches the same coordinator.
+func (r *Runtime) sessionFor(request messages.Submit) (string, error) {
+	switch {
+	case request.SessionKey != "":
+		return r.resolveKey(request.SessionKey)
+	case request.IdempotencyKey != "":
+		return "chat-" + digest(request.IdempotencyKey), nil
+	default:
+		return "chat-" + strings.ToLower(rand.Text()[:10]), nil
+	}
+}
+
+func notAmong[T ~string](what string, got T, choices []T) error {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	return messages.Errorf(messages.CodeInvalidMessage, "there is no %s %.60q; use one of %s", what, got, strings.Join(names, ", "))
+}
+
+func digest(parts ...any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(parts) // plain structs, into a hash
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
