@@ -18,7 +18,7 @@ type Approval struct {
 	// Commands has the words of each program that the call starts, if it does
 	// nothing else. Only such a call can be covered by prefixes.
 	Commands [][]string `json:"commands,omitempty"`
-	// Digest identifies the exact call: tool, directory and arguments.
+	// Digest identifies the exact call: tool, directory, arguments and preview.
 	Digest string `json:"digest"`
 
 	RequestedAtMs int64 `json:"requestedAtMs"`

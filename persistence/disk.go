@@ -96,3 +96,14 @@ func lockDir(dir string) (*os.File, error) {
 	}
 	return file, nil
 }
+
+// InUse reports whether a process has the store in dir open. For the instant
+// that it looks, an [Open] may fail with [ErrLocked].
+func InUse(dir string) bool {
+	file, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
+}

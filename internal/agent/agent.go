@@ -1,0 +1,120 @@
+// Package agent is the loop between a model and its tools. It knows no store
+// and no actor: what must outlive it goes to a [Journal].
+//
+// The loop keeps no position of its own. Each round it looks at the end of the
+// history, and so a run that is resumed after a crash takes the same path as
+// one that never stopped. A call that can have an effect is journalled before
+// it is made, and is never made by a later attempt.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+
+	"lemon/internal/ai"
+	"lemon/internal/policy"
+	"lemon/internal/tools"
+	"lemon/messages"
+)
+
+// Journal is the run's way to its store and its user. An error from it ends the
+// attempt, and is returned as it is.
+type Journal interface {
+	// History returns the session's stored entries, from the given one on.
+	History(from int) ([]json.RawMessage, error)
+	// Commit returns when step is stored.
+	Commit(step Step) error
+	// Steering returns the prompts that were sent into the run since the last call.
+	Steering() ([]string, error)
+	// Asking returns the context of one model request. If it ends before ctx, the
+	// reply is no longer wanted.
+	Asking(ctx context.Context) (request context.Context, done func())
+	// Paused returns an error when nothing new may begin.
+	Paused() error
+	// Approve returns why a call may not be made, or "".
+	Approve(ctx context.Context, ask messages.Approval) (refusal string, err error)
+	// CheckRoom returns why results could not be stored. It refuses calls, and
+	// does not end the attempt.
+	CheckRoom() error
+	Emit(event messages.Event)
+}
+
+// Step is progress that is stored whole or not at all.
+type Step struct {
+	Entries []json.RawMessage
+	// Begin has the calls that are about to take effect, End the IDs of those
+	// whose results are among Entries, and Uncertain those of them whose outcome
+	// is not known.
+	Begin     []messages.Call
+	End       []string
+	Uncertain []string
+	Usage     messages.Usage
+}
+
+// Turn is one attempt at a run.
+type Turn struct {
+	RunID  string
+	Prompt string
+	// Session identifies the history, of which Stored entries exist.
+	Session string
+	Stored  int
+	// Resumed is set if the history already holds the prompt.
+	Resumed bool
+	// Unsettled are the calls that earlier attempts began and did not end.
+	Unsettled []messages.Call
+
+	Provider ai.Provider
+	Model    string
+	// Instructions go before the system prompt.
+	Instructions string
+	// MaxToolTurns bounds the rounds of calls. Zero means no limit.
+	MaxToolTurns int
+
+	Tools  []tools.Tool
+	Policy policy.Policy
+	Env    tools.Env
+	// Secrets are masked in what tools return.
+	Secrets []string
+
+	Journal Journal
+}
+
+// Agent runs the turns of one session, one at a time. Between them it holds
+// only a cache of the stored history. The zero value is ready.
+type Agent struct {
+	session string
+	history []note
+}
+
+// Run works until the model has answered. The step that it returns is not
+// committed, so that the caller can store it with the run's end.
+//
+// A [*messages.Error] means that the run has failed, or is the cause with which
+// ctx was cancelled, and the step is valid. After any other error it is not.
+func (a *Agent) Run(ctx context.Context, turn Turn) (answer string, last Step, err error) {
+	if err := a.catchUp(turn); err != nil {
+		return "", Step{}, err
+	}
+	// Capped, so that this attempt's notes never reach the cache before the store.
+	l := &loop{Turn: turn, notes: a.history[:len(a.history):len(a.history)]}
+	answer, err = l.run(ctx)
+	return answer, l.step, err
+}
+
+func (a *Agent) catchUp(turn Turn) error {
+	if a.session != turn.Session || len(a.history) > turn.Stored {
+		a.session, a.history = turn.Session, nil
+	}
+	stored, err := turn.Journal.History(len(a.history))
+	if err != nil {
+		return err
+	}
+	for _, raw := range stored {
+		var e entry
+		if err := json.Unmarshal(raw, &e); err != nil {
+			return messages.Errorf(messages.CodeInternal, "entry %d of the session cannot be read (%v); start another session", len(a.history), err)
+		}
+		a.history = append(a.history, e.note(a.history))
+	}
+	return nil
+}

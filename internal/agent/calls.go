@@ -1,0 +1,159 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lemon/internal/ai"
+	"lemon/internal/fence"
+	"lemon/internal/suggest"
+	"lemon/internal/tools"
+	"lemon/messages"
+)
+
+const (
+	// parallelCalls is how many of a message's calls are made at once.
+	parallelCalls = 16
+	// Bounds on what events and approvals show.
+	shownBytes   = 2 << 10
+	previewBytes = 256 << 10
+)
+
+// planned is a call that may be made.
+type planned struct {
+	ai.Block
+	spec tools.Spec
+	plan tools.Plan
+}
+
+func (p planned) describe() messages.Call {
+	return messages.Call{ID: p.ID, Tool: p.Name, Summary: fence.Clip(p.plan.Summary, shownBytes)}
+}
+
+// call gives results to the first of the open calls.
+func (l *loop) call(ctx context.Context, open []ai.Block) error {
+	if l.settleUnknown(open) {
+		return l.commit()
+	}
+	if l.MaxToolTurns > 0 && toolTurns(l.notes, l.RunID) > l.MaxToolTurns {
+		return messages.Errorf(messages.CodeTurnLimit,
+			"the model asked for more than %d rounds of tool calls; tell it to go on, or raise [runtime] max_tool_turns", l.MaxToolTurns)
+	}
+	var batch []planned
+	for _, call := range open[:min(len(open), parallelCalls)] {
+		p, err := l.plan(call)
+		if err != nil {
+			l.report(p, result{text: err.Error(), failed: true})
+			continue
+		}
+		batch = append(batch, p)
+	}
+	batch, err := l.approve(ctx, batch)
+	if err != nil || ctx.Err() != nil || l.Journal.Paused() != nil {
+		return err
+	}
+	// The intent is synced first: after a crash, an intent with no result is how
+	// we know that the call may have been made.
+	for _, p := range batch {
+		if p.spec.Effect != tools.Reads {
+			l.step.Begin = append(l.step.Begin, p.describe())
+		}
+	}
+	if len(l.step.Begin) > 0 {
+		if err := l.commit(); err != nil {
+			return err
+		}
+	}
+	return l.make(ctx, batch)
+}
+
+// settleUnknown closes the calls that an earlier attempt began.
+func (l *loop) settleUnknown(open []ai.Block) (found bool) {
+	for _, call := range open {
+		if at := slices.IndexFunc(l.Unsettled, func(begun messages.Call) bool { return begun.ID == call.ID }); at >= 0 {
+			found = true
+			l.report(planned{Block: call, plan: tools.Plan{Summary: l.Unsettled[at].Summary}}, result{
+				text:   "outcome unknown: Lemon was interrupted during this call, which may have taken effect in whole or in part. It was not made again.",
+				failed: true, unknown: true,
+			})
+		}
+	}
+	l.Unsettled = nil
+	return found
+}
+
+func (l *loop) plan(call ai.Block) (p planned, err error) {
+	p.Block = call
+	var offered []string
+	for _, tool := range l.Tools {
+		if p.spec = tool.Spec(); p.spec.Name != call.Name {
+			if l.Policy.Allows(p.spec) {
+				offered = append(offered, p.spec.Name)
+			}
+			continue
+		}
+		switch {
+		case !l.Policy.Allows(p.spec):
+			return p, fmt.Errorf("denied: the tool policy does not allow %s", call.Name)
+		case call.Malformed != "":
+			return p, fmt.Errorf("the arguments are not a JSON object; send them again. They were: %s", fence.Clip(call.Malformed, shownBytes))
+		}
+		env := l.Env
+		env.State = toolState(l.notes, call.Name)
+		p.plan, err = tool.Plan(env, call.Arguments)
+		return p, err
+	}
+	return p, fmt.Errorf("there is no tool %.60q; %s", call.Name, suggest.Hint(call.Name, offered))
+}
+
+// approve returns the calls that may be made, and gives the rest their results.
+func (l *loop) approve(ctx context.Context, batch []planned) (approved []planned, err error) {
+	refusals := make([]string, len(batch))
+	for i, p := range batch {
+		if !l.Policy.NeedsApproval(p.spec) {
+			continue
+		}
+		// Nothing is added between approvals, as a commit forgets their answers.
+		if err := l.commit(); err != nil {
+			return nil, err
+		}
+		if refusals[i], err = l.Journal.Approve(ctx, l.approval(p)); err != nil {
+			return nil, err
+		}
+	}
+	full := l.Journal.CheckRoom()
+	for i, p := range batch {
+		switch {
+		case refusals[i] != "":
+			l.report(p, result{text: "denied: " + refusals[i], failed: true})
+		case full == nil:
+			approved = append(approved, p)
+		}
+	}
+	return approved, full
+}
+
+func (l *loop) approval(p planned) messages.Approval {
+	digest := sha256.Sum256([]byte(strings.Join([]string{p.Name, l.Env.Cwd, canonical(p.Arguments), p.plan.Preview}, "\x00")))
+	return messages.Approval{
+		CallID: p.ID, Tool: p.Name, Action: p.plan.Summary, Preview: fence.Clip(p.plan.Preview, previewBytes), Cwd: l.Env.Cwd,
+		Executes: p.spec.Effect == tools.Executes, Commands: p.plan.Commands, Digest: hex.EncodeToString(digest[:16]),
+	}
+}
+
+// abandonCalls closes the open calls of a run that ends with err. None of them
+// has been made: those that were have results, or are left to a later attempt.
+func (l *loop) abandonCalls(err error) error {
+	if reason, ends := errors.AsType[*messages.Error](err); ends {
+		l.settleUnknown(openCalls(l.notes))
+		for _, call := range openCalls(l.notes) {
+			l.addResult(call, result{text: "not run: " + reason.Message, failed: true})
+		}
+	}
+	return err
+}

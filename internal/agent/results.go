@@ -1,0 +1,104 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"lemon/internal/ai"
+	"lemon/internal/fence"
+	"lemon/internal/tools"
+	"lemon/messages"
+	"lemon/supervisors"
+)
+
+// result is how a call ended.
+type result struct {
+	text      string
+	state     json.RawMessage
+	failed    bool
+	untrusted bool
+	unknown   bool
+}
+
+type made struct {
+	call planned
+	tools.Result
+	err error
+}
+
+// make runs calls at once, and stores each result as it comes. It returns when
+// all have stopped.
+func (l *loop) make(ctx context.Context, batch []planned) (err error) {
+	calls, stop := context.WithCancel(ctx)
+	defer stop()
+	done := make(chan made, len(batch))
+	for _, p := range batch {
+		l.Journal.Emit(messages.Event{Type: messages.EventToolStarted, Call: new(p.describe())})
+		go supervisors.Protect(func() {
+			output, err := p.plan.Run(calls)
+			done <- made{p, output, err}
+		}, func(crash *supervisors.Crash) {
+			done <- made{call: p, err: fmt.Errorf("%w: the tool crashed: %w", tools.ErrUnknown, crash)}
+		})
+	}
+	for range batch {
+		m := <-done
+		_, cancelled := errors.AsType[*messages.Error](context.Cause(ctx))
+		if err != nil || m.err != nil && ctx.Err() != nil && !cancelled {
+			continue // cut off with the attempt, so the next one settles it
+		}
+		l.report(m.call, l.resultOf(m))
+		if err = l.commit(); err != nil {
+			stop()
+		}
+	}
+	return err
+}
+
+func (l *loop) resultOf(m made) result {
+	r := result{text: m.Text, state: m.State, untrusted: m.Untrusted, failed: m.err != nil}
+	if m.err != nil {
+		r.text = strings.TrimSpace(m.err.Error() + "\n" + m.Text)
+		r.unknown = errors.Is(m.err, tools.ErrUnknown) && m.call.spec.Effect != tools.Reads
+	}
+	return r
+}
+
+// report adds a call's result, and tells the user of it.
+func (l *loop) report(p planned, r result) {
+	for _, secret := range l.Secrets {
+		r.text = strings.ReplaceAll(r.text, secret, "[redacted]")
+	}
+	l.addResult(p.Block, r)
+	l.Journal.Emit(messages.Event{Type: messages.EventToolEnded, Call: new(p.describe()), Failed: r.failed, Text: fence.Clip(r.text, shownBytes)})
+}
+
+func (l *loop) addResult(call ai.Block, r result) {
+	m := message{Details: r.state, Message: ai.Message{
+		Role: ai.ToolResult, Content: ai.Text(r.text), ToolCallID: call.ID, ToolName: call.Name, IsError: r.failed,
+	}}
+	if r.untrusted {
+		m.Trust = untrusted
+	}
+	l.add(entry{Message: m})
+	l.step.End = append(l.step.End, call.ID)
+	if r.unknown {
+		l.step.Uncertain = append(l.step.Uncertain, call.ID)
+	}
+}
+
+// canonical spells arguments one way, whatever their order, spacing and escapes.
+func canonical(arguments json.RawMessage) string {
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil {
+		return string(arguments)
+	}
+	spelt, _ := json.Marshal(value) // it came from JSON
+	return string(spelt)
+}

@@ -1,0 +1,108 @@
+package controlplane
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/mitchellh/mapstructure"
+
+	"lemon/internal/suggest"
+	"lemon/messages"
+)
+
+// decodeParams ignores fields that it does not know, as newer clients send some.
+func decodeParams(raw json.RawMessage, params any) error {
+	if len(raw) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(raw, params)
+	if mismatch, isType := errors.AsType[*json.UnmarshalTypeError](err); isType && mismatch.Field != "" {
+		return messages.Errorf(messages.CodeInvalidMessage, "%s cannot be of type %s; see the method's reference", mismatch.Field, mismatch.Value)
+	} else if err != nil {
+		return messages.Errorf(messages.CodeInvalidMessage, "params must be a JSON object")
+	}
+	return nil
+}
+
+// open returns the message in a letter. A person wrote it, so a field that it
+// does not have is an error.
+func (l Letter) open() (any, error) {
+	catalog := messages.Catalog()
+	at := slices.IndexFunc(catalog, func(t messages.Type) bool { return strings.EqualFold(t.Name, l.Type) })
+	if at < 0 {
+		var names []string
+		for _, t := range catalog {
+			names = append(names, t.Name)
+		}
+		return nil, messages.Errorf(messages.CodeInvalidMessage, "there is no message %.60q; %s", l.Type, suggest.Hint(l.Type, names))
+	}
+	kind := catalog[at]
+	var fields map[string]any
+	if len(bytes.TrimSpace(l.Message)) > 0 && json.Unmarshal(l.Message, &fields) != nil {
+		return nil, messages.Errorf(messages.CodeInvalidMessage, "a %s is a JSON object; `lemon actor messages %s` lists its fields", kind.Name, kind.Name)
+	}
+	message := kind.New()
+	var seen mapstructure.Metadata
+	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{TagName: "json", Result: message, Metadata: &seen, DecodeHook: wholeNumbers})
+	if err == nil {
+		err = decoder.Decode(fields)
+	}
+	if all, isList := errors.AsType[*mapstructure.Error](err); isList {
+		err = errors.New(all.Errors[0])
+	}
+	if err != nil {
+		return nil, messages.Errorf(messages.CodeInvalidMessage, "in %s, %.200v; `lemon actor messages %s` lists its fields", kind.Name, err, kind.Name)
+	}
+	if len(seen.Unused) > 0 {
+		return nil, unknownField(kind, slices.Min(seen.Unused))
+	}
+	return reflect.ValueOf(message).Elem().Interface(), nil
+}
+
+func wholeNumbers(_, to reflect.Kind, value any) (any, error) {
+	if number, isNumber := value.(float64); isNumber && to == reflect.Int && (number != math.Trunc(number) || math.Abs(number) > math.MaxInt32) {
+		return nil, errors.New("expected a whole number of at most nine digits")
+	}
+	return value, nil
+}
+
+func unknownField(kind messages.Type, path string) error {
+	fields, prefix := kind.Fields, ""
+	if strings.HasPrefix(path, "toolPolicy.") {
+		fields, prefix = messages.FieldsOf(reflect.TypeFor[messages.ToolPolicy]()), "toolPolicy."
+	}
+	hint := "it has none"
+	if len(fields) > 0 {
+		var names []string
+		for _, field := range fields {
+			names = append(names, prefix+field.Name)
+		}
+		hint = suggest.Hint(path, names)
+	}
+	return messages.Errorf(messages.CodeInvalidMessage, "%s has no field %.60q; %s", kind.Name, path, hint)
+}
+
+// depth returns how deeply valid JSON nests.
+func depth(data []byte) (deepest int) {
+	level, quoted := 0, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			level++
+			deepest = max(deepest, level)
+		case c == '}' || c == ']':
+			level--
+		}
+	}
+	return deepest
+}

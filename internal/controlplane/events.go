@@ -1,0 +1,141 @@
+package controlplane
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"lemon/messages"
+	"lemon/supervisors"
+)
+
+var eventNames = []string{"chat", "agent", "exec.approval.requested", "exec.approval.resolved", "stream.resync", "tick", "shutdown", streamEvent}
+
+// eventFilter chooses events. A list that is left out allows everything.
+type eventFilter struct {
+	Events      []string `json:"events" doc:"Only events of these names. Default: all."`
+	SessionKeys []string `json:"sessionKeys" doc:"Only events of these sessions. Default: all."`
+}
+
+func (f *eventFilter) allows(name, sessionKey string) bool {
+	return (f.Events == nil || slices.Contains(f.Events, name)) &&
+		(f.SessionKeys == nil || sessionKey == "" || slices.Contains(f.SessionKeys, sessionKey))
+}
+
+func subscribeEvents(ctx context.Context, x *exchange, filter eventFilter) (Done, error) {
+	for _, name := range filter.Events {
+		if !slices.Contains(eventNames, name) {
+			return Done{}, messages.Errorf(messages.CodeInvalidMessage, "there is no event %.60q; use %s", name, strings.Join(eventNames, ", "))
+		}
+	}
+	follow, err := x.subscribe(ctx, filter)
+	if err == nil {
+		follow()
+	}
+	return done(err)
+}
+
+// subscribe sets the connection's filter. Events from now on are held until
+// follow is called.
+func (c *connection) subscribe(ctx context.Context, filter eventFilter) (follow func(), err error) {
+	if c.filter.Swap(&filter) != nil {
+		return func() {}, nil
+	}
+	events, err := c.server.Runtime.Events(ctx)
+	if err != nil {
+		c.filter.Store(nil)
+		return nil, err
+	}
+	return func() {
+		c.tasks.Go(func() {
+			defer c.socket.CloseNow()
+			supervisors.Protect(func() { _ = events(c.forward) }, c.server.Node.Crashed)
+		})
+		c.tasks.Go(func() { c.tick(ctx) })
+	}, nil
+}
+
+func (c *connection) tick(ctx context.Context) {
+	for ticks := time.Tick(tickEvery); ; {
+		select {
+		case now := <-ticks:
+			if c.filter.Load().allows("tick", "") {
+				c.event("tick", "", map[string]int64{"timestampMs": now.UnixMilli()})
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+type object = map[string]any
+
+// forward sends an event in the protocol's own shape, if it has one.
+func (c *connection) forward(event messages.Event) {
+	name, payload := c.translate(event)
+	if payload == nil || event.Type != messages.EventResync && !c.filter.Load().allows(name, event.SessionKey) {
+		return
+	}
+	if event.RunID != "" {
+		payload["runId"], payload["sessionKey"] = event.RunID, event.SessionKey
+	}
+	c.event(name, "", payload)
+}
+
+func (c *connection) translate(event messages.Event) (name string, payload object) {
+	content, approvals := c.may(scopeContent), c.may(scopeApprovals)
+	switch kind := event.Type; {
+	case kind == messages.EventResync:
+		return "stream.resync", object{}
+	case kind == messages.EventStarted:
+		provider, _, _ := strings.Cut(event.Run.Model, ":")
+		return "agent", object{"type": "started", "engine": event.Run.Engine, "model": event.Run.Model, "provider": provider, "scripted": event.Run.Scripted}
+	case kind == messages.EventCompleted:
+		return "agent", completion(c.shown(*event.Run))
+	case content && (kind == messages.EventDelta || kind == messages.EventDiscard):
+		return "chat", object{"type": kind, "seq": event.Seq, "text": event.Text}
+	case content && event.Call != nil:
+		return "agent", toolUse(event)
+	case approvals && kind == messages.EventApprovalRequested:
+		ask := event.Approval
+		return "exec.approval.requested", object{
+			"approvalId": ask.ApprovalID, "agentId": ask.AgentID, "tool": ask.Tool, "action": ask.Action, "rationale": ask.Preview,
+			"requestedAtMs": ask.RequestedAtMs, "expiresAtMs": ask.ExpiresAtMs,
+		}
+	case approvals && kind == messages.EventApprovalResolved:
+		ask := event.Approval
+		return "exec.approval.resolved", object{"approvalId": ask.ApprovalID, "agentId": ask.AgentID, "tool": ask.Tool, "decision": event.Decision}
+	}
+	return "", nil
+}
+
+func completion(run messages.Run) object {
+	usage := run.Usage
+	payload := object{
+		"type": "completed", "ok": run.Status == messages.Completed, "cancelled": run.Status == messages.Cancelled, "status": run.Status,
+		"answer": run.Answer, "model": run.Model, "durationMs": run.EndedAtMs - max(run.StartedAtMs, run.AcceptedAtMs),
+		"usage": struct {
+			messages.Usage
+			TotalTokens int `json:"totalTokens"`
+		}{usage, usage.InputTokens + usage.OutputTokens + usage.CacheReadTokens + usage.CacheWriteTokens},
+	}
+	if run.Error != nil {
+		payload["error"] = run.Error
+	}
+	if run.MergedInto != "" {
+		payload["mergedInto"] = run.MergedInto
+	}
+	return payload
+}
+
+func toolUse(event messages.Event) object {
+	call := event.Call
+	detail := object{"name": call.Tool, "args": object{"summary": call.Summary}}
+	payload := object{"type": "tool_use", "phase": "started", "action": object{"id": call.ID, "kind": "tool", "title": call.Tool + " " + call.Summary, "detail": detail}}
+	if event.Type == messages.EventToolEnded {
+		payload["phase"], payload["ok"] = "completed", !event.Failed
+		detail["result"], detail["is_error"] = event.Text, event.Failed
+	}
+	return payload
+}

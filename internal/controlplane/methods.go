@@ -1,0 +1,190 @@
+package controlplane
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"lemon/messages"
+)
+
+// methods returns every method but connect. It is built on first use, so that
+// commands that never serve do not pay for it.
+var methods = sync.OnceValue(func() []method {
+	return []method{
+		define("health", "", "Answers `{ok}` while the node serves.", health),
+		define("status", scopeRead, "The node's name, model and load.", status),
+		define("system.stop", scopeAdmin, "Stops the node, as SIGTERM does.", stop),
+		define("events.subscribe", scopeRead, "Chooses the events that the connection gets.", subscribeEvents),
+
+		define("chat.send", scopeWrite, "Submits a prompt. Answers `{runId, sessionKey, effectiveMode}` once it is on disk.", send),
+		define("chat.abort", scopeWrite, "Cancels runs. Answers `{aborted, runIds}`.", abort),
+		waiting(define("agent.wait", scopeRead, "Answers with a run's receipt, when it has one.", wait)),
+		define("runs.get", scopeRead, "Answers with a run as it stands.", getRun),
+		waiting(define("runs.watch", scopeContent, "Streams a run's events, those so far first. Answers with its receipt.", watch)),
+		define("runs.recent.list", scopeRead, "Answers `{runs}`, newest first.", listRuns),
+		define("runs.active.list", scopeRead, "The same, for runs that have not ended.", listActive),
+
+		define("exec.approvals.get", scopeApprovals, "Answers `{pending, grants}`.", approvals),
+		define("exec.approval.resolve", scopeApprovals, "Answers an approval. The first answer wins.", resolve),
+		define("exec.approvals.revoke", scopeApprovals, "Deletes a grant.", revoke),
+
+		define("actor.tree", scopeRead, "The supervision tree.", tree),
+		define("actor.messages", scopeRead, "The messages that actors take.", catalog),
+		waiting(define("actor.watch", scopeRead, "Streams every actor's starts and exits.", watchTree)),
+		waiting(define("actor.trace", scopeAdmin, "Streams what happens to one actor.", trace)),
+		define("actor.inspect", scopeAdmin, "An actor's state.", inspect),
+		define("actor.ask", scopeAdmin, "Sends an actor a message, and answers with its reply.", ask),
+		define("actor.tell", scopeAdmin, "The same, without the reply. A refusal is still an error.", tell),
+		waiting(define("actor.kill", scopeAdmin, "Kills an actor, which its supervisor restarts.", kill)),
+	}
+})
+
+func done(err error) (Done, error) { return Done{OK: true}, err }
+
+func health(context.Context, *exchange, none) (Done, error) { return done(nil) }
+
+func status(_ context.Context, x *exchange, _ none) (messages.NodeStatus, error) {
+	return x.server.Node.Status(), nil
+}
+
+func stop(_ context.Context, x *exchange, request Stop) (Done, error) {
+	return done(x.server.Node.Stop(request))
+}
+
+type sendParams struct {
+	messages.Submit
+	Message string            `json:"message" doc:"Another name for prompt."`
+	Images  []json.RawMessage `json:"images" doc:"Refused: prompts are text."`
+}
+
+func send(ctx context.Context, x *exchange, params sendParams) (messages.Accepted, error) {
+	if len(params.Images) > 0 {
+		return messages.Accepted{}, messages.Errorf(messages.CodeInvalidMessage, "this node takes no images; send text alone")
+	}
+	if params.Approvals == messages.ApprovalsAllow && !x.may(scopeApprovals) {
+		return messages.Accepted{}, x.lacks(`approvals: "allow"`, scopeApprovals)
+	}
+	params.Prompt = cmp.Or(params.Prompt, params.Message)
+	// A client that leaves must not turn a sure admission into an unknown one.
+	return x.Submit(context.WithoutCancel(ctx), params.Submit)
+}
+
+func abort(ctx context.Context, x *exchange, request messages.Cancel) (Aborted, error) {
+	cancelling, err := x.Cancel(context.WithoutCancel(ctx), request)
+	return Aborted{Aborted: len(cancelling.RunIDs) > 0, Cancelling: cancelling}, err
+}
+
+type waitParams struct {
+	RunRef
+	TimeoutMs int `json:"timeoutMs" doc:"How long to wait. Default: for ever."`
+}
+
+func wait(ctx context.Context, x *exchange, params waitParams) (messages.Run, error) {
+	if params.TimeoutMs > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(params.TimeoutMs, 1<<40))*time.Millisecond)
+		defer cancel()
+	}
+	run, err := x.Watch(ctx, params.RunID, nil)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = messages.Errorf(codeTimeout, "%s has not ended within %d ms; it goes on, so wait again", params.RunID, params.TimeoutMs)
+	}
+	return x.shown(run), err
+}
+
+func getRun(_ context.Context, x *exchange, ref RunRef) (messages.Run, error) {
+	run, err := x.Run(ref.RunID)
+	return x.shown(run), err
+}
+
+func watch(ctx context.Context, x *exchange, ref RunRef) (messages.Run, error) {
+	return x.Watch(ctx, ref.RunID, func(event messages.Event) { x.stream(event) })
+}
+
+func listRuns(_ context.Context, x *exchange, filter messages.RunFilter) (Runs, error) {
+	runs, err := x.Runs(filter)
+	for i := range runs {
+		runs[i] = x.shown(runs[i])
+	}
+	return Runs{Runs: runs}, err
+}
+
+func listActive(ctx context.Context, x *exchange, filter messages.RunFilter) (Runs, error) {
+	filter.Active = true
+	return listRuns(ctx, x, filter)
+}
+
+// shown returns what this connection may see of a run.
+func (c *connection) shown(run messages.Run) messages.Run {
+	if !c.may(scopeContent) {
+		calls := []messages.Call{}
+		for _, call := range run.UncertainCalls {
+			calls = append(calls, messages.Call{ID: call.ID, Tool: call.Tool})
+		}
+		run.Title, run.Answer, run.UncertainCalls = "", "", calls
+		if run.WaitingFor != nil {
+			run.WaitingFor = &messages.Wait{Kind: run.WaitingFor.Kind}
+		}
+	}
+	return run
+}
+
+func approvals(_ context.Context, x *exchange, _ none) (Approvals, error) {
+	pending, err := x.Approvals()
+	if err != nil {
+		return Approvals{}, err
+	}
+	grants, err := x.Grants()
+	return Approvals{Pending: pending, Approvals: pending, Grants: grants}, err
+}
+
+func resolve(_ context.Context, x *exchange, decision messages.Decide) (Resolved, error) {
+	approval, err := x.Decide(decision)
+	return Resolved{Resolved: true, Outcome: decision.Decision, Approval: approval}, err
+}
+
+func revoke(_ context.Context, x *exchange, ref GrantRef) (Done, error) {
+	return done(x.Revoke(ref.GrantID))
+}
+
+func tree(_ context.Context, x *exchange, _ none) (messages.Actor, error) { return x.Tree(), nil }
+
+func catalog(context.Context, *exchange, none) ([]messages.Type, error) {
+	return messages.Catalog(), nil
+}
+
+func watchTree(ctx context.Context, x *exchange, _ none) (Done, error) {
+	return done(x.Trace(ctx, "", func(item messages.Trace) { x.stream(item) }))
+}
+
+func trace(ctx context.Context, x *exchange, ref ActorRef) (Done, error) {
+	if ref.Address == "" {
+		return Done{}, messages.Errorf(messages.CodeInvalidAddress, "name the actor to trace, such as coordinator/KEY")
+	}
+	return done(x.Trace(ctx, ref.Address, func(item messages.Trace) { x.stream(item) }))
+}
+
+func inspect(ctx context.Context, x *exchange, ref ActorRef) (any, error) {
+	return x.Ask(ctx, ref.Address, messages.Inspect{})
+}
+
+func ask(ctx context.Context, x *exchange, letter Letter) (any, error) {
+	message, err := letter.open()
+	if err != nil {
+		return nil, err
+	}
+	return x.Ask(context.WithoutCancel(ctx), letter.Address, message)
+}
+
+func tell(ctx context.Context, x *exchange, letter Letter) (Done, error) {
+	_, err := ask(ctx, x, letter)
+	return done(err)
+}
+
+func kill(ctx context.Context, x *exchange, ref ActorRef) (Done, error) {
+	return done(x.Kill(ctx, ref.Address))
+}

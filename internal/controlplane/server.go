@@ -1,0 +1,149 @@
+package controlplane
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"lemon/actors"
+	"lemon/messages"
+	"lemon/supervisors"
+)
+
+// maxConnections bounds the open WebSockets.
+const maxConnections = 4096
+
+// Node is what the server needs of its node, beyond the actors.
+type Node interface {
+	Status() messages.NodeStatus
+	// Stop asks the node to stop, and does not wait for it.
+	Stop(request Stop) error
+	// Enter counts a client in until leave is called, unless the node is stopping.
+	Enter() (leave func(), ok bool)
+	// HandingOver reports whether another node is about to take this one's place.
+	HandingOver() bool
+	// Crashed reports a panic that cost one client its request.
+	Crashed(crash *supervisors.Crash)
+}
+
+// Server serves a node's control plane. Its fields must not change once it serves.
+type Server struct {
+	Runtime *actors.Runtime
+	Node    Node
+	Token   string
+	Version string
+	// Origins are the web pages, other than our own, that may connect.
+	Origins []string
+	// Private are further routes, which need the token.
+	Private map[string]http.Handler
+
+	FrameBytes int
+	Nesting    int
+}
+
+// Serve serves until ctx ends, closes listener, and returns when every client
+// is gone.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	ctx, cancel := context.WithCancel(ctx)
+	clients := &clients{room: make(chan struct{}, maxConnections)}
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"ok":true}`)
+	})
+	routes.HandleFunc("GET /ws", func(w http.ResponseWriter, r *http.Request) { s.upgrade(ctx, clients, w, r) })
+	for pattern, handler := range s.Private {
+		routes.Handle(pattern, s.withToken(handler))
+	}
+	server := &http.Server{
+		Handler: ownHostOnly(routes), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    log.New(io.Discard, "", 0),
+	}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	err := server.Serve(listener)
+	cancel()
+	clients.drain()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+// clients counts the WebSockets, which the HTTP server has let go of.
+type clients struct {
+	room chan struct{}
+	open sync.RWMutex // read-locked by each
+}
+
+func (c *clients) enter() bool {
+	select {
+	case c.room <- struct{}{}:
+		return c.open.TryRLock()
+	default:
+		return false
+	}
+}
+
+func (c *clients) leave() {
+	<-c.room
+	c.open.RUnlock()
+}
+
+// drain waits until all have left, and admits no more.
+func (c *clients) drain() { c.open.Lock() }
+
+func (s *Server) upgrade(ctx context.Context, clients *clients, w http.ResponseWriter, r *http.Request) {
+	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host && !slices.Contains(s.Origins, origin) {
+		http.Error(w, "this page may not connect; list its origin in LEMON_CONTROL_PLANE_ALLOWED_ORIGINS", http.StatusForbidden)
+		return
+	}
+	if !clients.enter() {
+		http.Error(w, "too many connections; close some", http.StatusServiceUnavailable)
+		return
+	}
+	defer clients.leave()
+	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // the origin is checked above
+	if err == nil {
+		(&connection{server: s, socket: socket}).serve(ctx)
+	}
+}
+
+// ownHostOnly refuses a request made to another name that resolves to this
+// machine, which is how a web page would get around its browser's origin rules.
+func ownHostOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host := (&url.URL{Host: r.Host}).Hostname()
+		if !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
+			http.Error(w, "this server answers only to localhost and loopback addresses", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (s *Server) withToken(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if token, bearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); !bearer || !s.knows(token) {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, `send "Authorization: Bearer TOKEN", with the token in the node's node.json`, http.StatusUnauthorized)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (s *Server) knows(token string) bool {
+	return token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(s.Token)) == 1
+}

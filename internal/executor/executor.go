@@ -1,0 +1,105 @@
+// Package executor joins the actors to the agent loop: it turns a request and
+// the configuration into a model, tools and a policy.
+package executor
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"lemon/actors"
+	"lemon/internal/config"
+	"lemon/internal/keeper"
+	"lemon/internal/policy"
+	"lemon/internal/suggest"
+	"lemon/internal/tools"
+	"lemon/messages"
+)
+
+// Executor is a node's one [actors.Executor].
+type Executor struct {
+	Config *config.User
+	Keeper *keeper.Keeper
+	// Home is Lemon's own folder, and Cwd the directory of runs that name none.
+	Home, Cwd string
+}
+
+// OutputDir is the folder in a home for commands' output that is too long for a result.
+func OutputDir(home string) string { return filepath.Join(home, "output") }
+
+// setup is all that a request needs beyond its prompt.
+type setup struct {
+	settings *config.Settings
+	model    config.Model
+	policy   policy.Policy
+}
+
+// Prepare refuses a request that could only fail, and pins its directory and
+// model, so that it means the same whenever it runs.
+func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
+	request.Node = cmp.Or(request.Node, messages.LocalNode)
+	request.AgentID = cmp.Or(request.AgentID, "default")
+	if request.Node != messages.LocalNode {
+		return request, messages.Errorf(messages.CodeNodeUnknown, "there is no node %.60q; leave it out to run here", request.Node)
+	}
+	if !filepath.IsAbs(request.Cwd) {
+		request.Cwd = filepath.Join(e.Cwd, request.Cwd)
+	}
+	request.Cwd = filepath.Clean(request.Cwd)
+	if err := checkToolNames(request.ToolPolicy); err != nil {
+		return request, err
+	}
+	s, err := e.setup(request)
+	if err != nil {
+		return request, err
+	}
+	if request.Model = s.model.Spec; s.model.Script != "" {
+		request.Model = "script:" + s.model.Script
+	}
+	_, err = s.provider()
+	return request, err
+}
+
+func (e *Executor) setup(request messages.Submit) (s setup, err error) {
+	if info, err := os.Stat(request.Cwd); err != nil || !info.IsDir() {
+		return s, messages.Errorf(messages.CodeUsage, "there is no directory %.200q to work in; create it, or choose another with --cwd", request.Cwd)
+	}
+	if s.settings, err = e.Config.For(request.Cwd); err != nil {
+		return s, messages.AsError(err)
+	}
+	if s.model, err = s.settings.Model(request.Model, request.AgentID); err != nil {
+		return s, messages.AsError(err)
+	}
+	if s.model.Script != "" && !filepath.IsAbs(s.model.Script) {
+		s.model.Script = filepath.Join(request.Cwd, s.model.Script)
+	}
+	layers, err := s.settings.Policy(request.AgentID)
+	if err != nil {
+		return s, messages.AsError(err)
+	}
+	if s.policy, err = policy.New(append(slices.Clip(layers), request.ToolPolicy)...); err != nil {
+		return s, messages.Errorf(messages.CodeInvalidMessage, "the tool policy is wrong: %v", err)
+	}
+	return s, nil
+}
+
+// checkToolNames refuses a misspelt name, which in a denial would deny nothing.
+func checkToolNames(layer messages.ToolPolicy) error {
+	for _, name := range slices.Concat(layer.Allow, layer.Deny, layer.RequireApproval) {
+		var known []string
+		for _, tool := range tools.All() {
+			known = append(known, tool.Spec().Name)
+		}
+		if !slices.Contains(known, name) {
+			return messages.Errorf(messages.CodeInvalidMessage, "the tool policy names %.60q, which is no tool; %s", name, suggest.Hint(name, known))
+		}
+	}
+	return nil
+}
+
+// Open returns the agent of a session.
+func (e *Executor) Open(string) actors.Agent {
+	shell := tools.NewShell(e.Keeper, tools.ShellOptions{Environ: e.Config.CommandEnviron(), OutputDir: OutputDir(e.Home)})
+	return &session{Shell: shell, executor: e}
+}

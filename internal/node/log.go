@@ -1,0 +1,77 @@
+package node
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/term"
+
+	"lemon/messages"
+	"lemon/supervisors"
+)
+
+// The log holds IDs, codes and counts. It never holds a key, a prompt, an
+// answer, or a provider's words, which may quote any of them.
+
+func (n *Node) openLog() error {
+	out := n.options.Log
+	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		out = zerolog.ConsoleWriter{Out: file, TimeFormat: time.TimeOnly, NoColor: n.config.Getenv("NO_COLOR") != ""}
+	}
+	if path := n.config.Logging.File; path != "" {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(n.options.Home, path)
+		}
+		_ = os.MkdirAll(filepath.Dir(path), 0o700) // the open has the error
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+		if err != nil {
+			return messages.Errorf(messages.CodeInvalidConfig, "cannot write the log (%v); change file in [logging]", err)
+		}
+		n.onClose(file.Close)
+		out = file
+	}
+	level, err := zerolog.ParseLevel(n.config.Logging.Level)
+	if out == nil {
+		out, level = io.Discard, zerolog.Disabled
+	}
+	n.log = zerolog.New(zerolog.SyncWriter(out)).Level(level).With().Timestamp().Logger()
+	return err
+}
+
+// observe is told of every actor's start and exit.
+func (n *Node) observe(event supervisors.Event) {
+	name := event.Actor.Name()
+	crash, crashed := errors.AsType[*supervisors.Crash](event.Err)
+	switch {
+	case event.Kind == supervisors.Started && event.Err != nil:
+		n.metrics.restarts.Add(1)
+		n.log.Info().Str("actor", name).Msg("restarted")
+	case event.Kind == supervisors.Started:
+		n.log.Debug().Str("actor", name).Msg("started")
+	case event.Err == nil || errors.Is(event.Err, supervisors.ErrShutdown):
+		n.log.Debug().Str("actor", name).Msg("stopped")
+	case crashed:
+		n.log.Error().Str("actor", name).Err(crash).Str("stack", crash.Stack).Msg("crashed")
+	default:
+		n.log.Warn().Str("actor", name).AnErr("reason", event.Err).Msg("exited")
+	}
+}
+
+func (n *Node) ended(run messages.Run) {
+	n.metrics.ended(run)
+	line := n.log.Info().Str("run", run.RunID).Str("session", run.SessionKey).Int64("ms", run.EndedAtMs-run.AcceptedAtMs)
+	if run.Scripted {
+		line.Bool("scripted", true)
+	}
+	if run.Error != nil {
+		line.Str("code", run.Error.Code)
+	}
+	if len(run.UncertainCalls) > 0 {
+		line.Int("uncertainCalls", len(run.UncertainCalls))
+	}
+	line.Msg(string(run.Status))
+}

@@ -1,0 +1,222 @@
+// Package node assembles a Lemon node, and finds the one that is running.
+//
+// A home has at most one node, since its store admits one process. A lasting
+// node comes from [Start]. With none running, [Attach] makes the calling command
+// a temporary one, which serves other commands too and recovers only what it is
+// asked about.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"lemon/actors"
+	"lemon/internal/config"
+	"lemon/internal/controlplane"
+	"lemon/internal/executor"
+	"lemon/internal/keeper"
+	"lemon/messages"
+	"lemon/persistence"
+	"lemon/supervisors"
+)
+
+// Options say which node is meant, and how to start it.
+type Options struct {
+	Home    string
+	Environ []string
+	Version string
+	// Name and Cwd default to those of the last start.
+	Name, Listen, Cwd string
+	// Log takes the node's log, unless the configuration names a file.
+	Log io.Writer
+	// Notice, if set, takes one-line remarks for the user.
+	Notice func(string)
+	// AroundCommit, if set, is given each synced commit to call.
+	AroundCommit func(commit func() error) error
+}
+
+func (o Options) notify(format string, args ...any) {
+	if o.Notice != nil {
+		o.Notice(fmt.Sprintf(format, args...))
+	}
+}
+
+// Node is a running node.
+type Node struct {
+	options  Options
+	config   *config.User
+	log      zerolog.Logger
+	metrics  *metrics
+	store    *persistence.Store
+	identity identity
+	endpoint Endpoint
+	listener *net.TCPListener
+	tree     *supervisors.Tree
+	runtime  *actors.Runtime
+	born     time.Time
+
+	guests      guests
+	handingOver atomic.Bool
+	stop        func()
+	stopped     chan struct{} // closed when the node is asked to stop
+	closers     []func() error
+}
+
+// supervision is the whole tree. Each child can restart alone: none holds
+// anything of another's but its name.
+func (n *Node) supervision() supervisors.Spec {
+	children := n.runtime.Children() // store, bus, scheduler, conversations
+	if !n.endpoint.Temporary {
+		children = append(children, n.runtime.Recovery())
+	}
+	children = append(children,
+		permanent("output", n.pruneOutput),
+		permanent("controlplane", n.serve),
+	)
+	return supervisors.Spec{
+		Name:      "node",
+		Strategy:  supervisors.OneForOne,
+		Intensity: supervisors.Intensity{Restarts: 10, Within: time.Minute},
+		Backoff:   supervisors.Backoff{Min: 50 * time.Millisecond, Max: 2 * time.Second},
+		Children:  children,
+	}
+}
+
+func permanent(name string, run func(context.Context) error) supervisors.Child {
+	child := supervisors.Task(name, run)
+	child.Restart = supervisors.Permanent
+	return child
+}
+
+// open starts a node, or fails with [persistence.ErrLocked] if the home has one.
+func open(ctx context.Context, options Options, settings *config.User, temporary bool) (_ *Node, err error) {
+	n := &Node{options: options, config: settings, metrics: newMetrics(), born: time.Now(), stopped: make(chan struct{})}
+	n.endpoint = Endpoint{PID: os.Getpid(), Temporary: temporary}
+	n.stop = sync.OnceFunc(func() { close(n.stopped) })
+	defer func() {
+		if err != nil {
+			_ = n.close()
+		}
+	}()
+	for _, step := range []func() error{n.openLog, n.openStore, n.listen, n.recall} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	children, err := n.openKeeper(ctx)
+	if err != nil {
+		return nil, err
+	}
+	n.tree = supervisors.NewTree()
+	n.tree.Watch(n.observe)
+	n.runtime = actors.New(actors.Options{
+		Tree: n.tree, Store: n.store, Limits: limits(settings.Config), OneShot: temporary, OnReceipt: n.ended,
+		Executor: &executor.Executor{Config: settings, Keeper: children, Home: options.Home, Cwd: n.identity.Cwd},
+	})
+	n.onClose(func() error { n.tree.Stop(); return nil })
+	if err := n.tree.Start(n.supervision()); err != nil {
+		return nil, err
+	}
+	return n, n.announce()
+}
+
+func limits(c config.Config) actors.Limits {
+	ms := func(count int) time.Duration { return time.Duration(count) * time.Millisecond }
+	return actors.Limits{
+		Slots: c.Gateway.MaxConcurrentRuns, WaitingWorkers: c.Limits.WaitingWorkers,
+		Backlog: c.Limits.Backlog, Launches: c.Limits.Launches, PromptBytes: c.Limits.PromptBytes,
+		SubscriberEvents: c.Limits.SubscriberEvents, MaxReceipts: c.Store.MaxReceipts,
+
+		Lock: ms(c.Gateway.EngineLockTimeoutMs), Approval: ms(c.Runtime.Tools.ApprovalTimeoutMs),
+		Drain: ms(c.Gateway.DrainTimeoutMs), Idle: ms(c.Gateway.IdleTimeoutMs),
+		ResumeWithin: time.Duration(c.Gateway.ResumeWithin),
+		KeepReceipts: time.Duration(c.Store.KeepReceipts), KeepSessions: time.Duration(c.Store.KeepSessions),
+	}
+}
+
+// openKeeper returns once every command of the node before is dead, so that no
+// run is recovered while its last tool call still runs.
+func (n *Node) openKeeper(ctx context.Context) (*keeper.Keeper, error) {
+	defer time.AfterFunc(2*time.Second, func() { n.options.notify("waiting for the commands of the last node to end") }).Stop()
+	children, err := keeper.Open(ctx, keeperLock(n.options.Home))
+	if err == nil {
+		n.onClose(children.Close)
+	}
+	return children, err
+}
+
+// Wait runs the node until ctx ends or it is asked to stop, then drains and
+// closes it. If its root supervisor gave up, the error says why.
+func (n *Node) Wait(ctx context.Context) error {
+	var failure error
+	select {
+	case <-ctx.Done():
+	case <-n.stopped:
+	case <-n.tree.Root().Done():
+		failure = messages.Errorf(messages.CodeInternal, "the node gave up: %v; its work is stored, and resumes at the next start", n.tree.Root().Reason())
+	}
+	n.guests.shut()
+	n.log.Info().Msg("stopping")
+	return cmp.Or(failure, n.close())
+}
+
+func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }
+
+func (n *Node) close() (err error) {
+	for _, closer := range slices.Backward(n.closers) {
+		err = errors.Join(err, closer())
+	}
+	n.closers = nil
+	return err
+}
+
+// Status describes the node.
+func (n *Node) Status() messages.NodeStatus {
+	status := messages.NodeStatus{
+		Name: n.identity.Name, Version: n.options.Version, PID: n.endpoint.PID, URL: n.endpoint.URL, Cwd: n.identity.Cwd,
+		Temporary: n.endpoint.Temporary, UptimeMs: time.Since(n.born).Milliseconds(),
+	}
+	if model, err := n.config.Model("", ""); err == nil {
+		status.Model, status.Scripted = model.Spec, model.Script != ""
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	var err error
+	if status.Load, err = n.runtime.Load(ctx); err == nil {
+		err = storeError(n.store.CheckRoom())
+	}
+	status.Ready, status.Problem = err == nil, messages.AsError(err)
+	return status
+}
+
+// host is the node as its control plane sees it.
+type host struct{ *Node }
+
+func (h host) Stop(request controlplane.Stop) error {
+	if request.Handover {
+		if err := h.runtime.Adopt(context.Background()); err != nil {
+			return err
+		}
+		h.handingOver.Store(true)
+	}
+	h.stop()
+	return nil
+}
+
+func (h host) Enter() (func(), bool) { return h.guests.leave, h.guests.enter() }
+func (h host) HandingOver() bool     { return h.handingOver.Load() }
+
+func (h host) Crashed(crash *supervisors.Crash) {
+	h.log.Error().Err(crash).Str("stack", crash.Stack).Msg("a request crashed")
+}

@@ -1,0 +1,145 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"lemon/internal/controlplane"
+	"lemon/messages"
+)
+
+const defaultListen = "127.0.0.1:4040"
+
+func listenAddress(listen string) (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", listen)
+	if err != nil {
+		return nil, messages.Errorf(messages.CodeUsage, "cannot listen on %q; give a host and a port, such as %s", listen, defaultListen)
+	}
+	if !address.IP.IsLoopback() {
+		return nil, messages.Errorf(messages.CodeUsage,
+			"cannot listen on %s, as the control plane is not encrypted; use a loopback address such as %s, and a tunnel to reach it from elsewhere", listen, defaultListen)
+	}
+	return address, nil
+}
+
+func (n *Node) listen() error {
+	listen := cmp.Or(n.options.Listen, defaultListen)
+	n.endpoint.Token = cmp.Or(n.config.Getenv("LEMON_CONTROL_PLANE_OPERATOR_TOKEN"), rand.Text())
+	if n.endpoint.Temporary {
+		listen = "127.0.0.1:0"
+	}
+	address, err := listenAddress(listen)
+	if err != nil {
+		return err
+	}
+	n.listener, err = net.ListenTCP("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return messages.Errorf(messages.CodeAddressInUse, "%s is taken by another program; stop that, or choose another port with --listen (port 0 picks one)", listen)
+	} else if err != nil {
+		return messages.Errorf(messages.CodeUsage, "%v; choose another address with --listen", err)
+	}
+	n.onClose(n.listener.Close)
+	n.endpoint.URL = "http://" + n.listener.Addr().String()
+	return nil
+}
+
+// serve is the control plane's task.
+func (n *Node) serve(ctx context.Context) error {
+	server := controlplane.Server{
+		Runtime: n.runtime, Node: host{n}, Token: n.endpoint.Token, Version: n.options.Version,
+		Origins:    strings.Fields(strings.ReplaceAll(n.config.Getenv("LEMON_CONTROL_PLANE_ALLOWED_ORIGINS"), ",", " ")),
+		FrameBytes: n.config.Limits.FrameBytes, Nesting: n.config.Limits.Nesting,
+		Private: map[string]http.Handler{
+			"GET /metrics":            n.metrics.handler(n.Status),
+			"GET /debug/pprof/{name}": http.HandlerFunc(profile),
+		},
+	}
+	if err := n.listener.SetDeadline(time.Time{}); err != nil {
+		return err
+	}
+	return server.Serve(ctx, &lent{TCPListener: n.listener, returned: make(chan struct{})})
+}
+
+// lent is the node's listener in the hands of one start of the control plane.
+// Closing it keeps the port, so clients wait out a restart in its backlog.
+type lent struct {
+	*net.TCPListener
+	once     sync.Once
+	returned chan struct{}
+}
+
+func (l *lent) Accept() (net.Conn, error) {
+	conn, err := l.TCPListener.Accept()
+	select {
+	case <-l.returned:
+		if err != nil {
+			return nil, net.ErrClosed
+		}
+	default:
+	}
+	return conn, err
+}
+
+func (l *lent) Close() (err error) {
+	l.once.Do(func() {
+		close(l.returned)
+		err = l.SetDeadline(time.Unix(1, 0))
+	})
+	return err
+}
+
+// guests counts a node's clients, so that a temporary node knows when to go.
+type guests struct {
+	mu      sync.Mutex
+	count   int
+	closed  bool
+	vacated chan struct{} // made when the node wants to go
+}
+
+func (g *guests) enter() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.closed {
+		g.count++
+	}
+	return !g.closed
+}
+
+func (g *guests) leave() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.count--
+	g.shutIfVacant()
+}
+
+// whenVacant returns a channel that is closed when the last client has left.
+// None enters after that.
+func (g *guests) whenVacant() <-chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	vacated := make(chan struct{})
+	g.vacated = vacated
+	g.shutIfVacant()
+	return vacated
+}
+
+func (g *guests) shutIfVacant() {
+	if g.count == 0 && g.vacated != nil {
+		close(g.vacated)
+		g.closed, g.vacated = true, nil
+	}
+}
+
+func (g *guests) shut() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
+}

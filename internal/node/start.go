@@ -1,0 +1,116 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"lemon/internal/config"
+	"lemon/internal/controlplane"
+	"lemon/messages"
+	"lemon/persistence"
+)
+
+// patience is how long a command waits for a node that holds the home and does
+// not answer, as when it is starting or draining.
+const patience = 30 * time.Second
+
+// Start starts a lasting node. If a temporary one has the home, that drains and
+// hands its work over.
+func Start(ctx context.Context, options Options) (*Node, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	settings, err := options.load()
+	if err != nil {
+		return nil, err
+	}
+	var started *Node
+	err = options.persist(ctx, func() (bool, error) {
+		if started, err = open(ctx, options, settings, false); !errors.Is(err, persistence.ErrLocked) {
+			return true, err
+		}
+		client, endpoint := dial(ctx, options.Home)
+		if client == nil {
+			return false, nil
+		}
+		defer client.Close()
+		if !endpoint.Temporary {
+			return true, messages.Errorf(messages.CodeNodeRunning,
+				"a node is already running on %s (process %d, %s); use it, stop it with `lemon node stop`, or set LEMON_HOME to another folder", options.Home, endpoint.PID, endpoint.URL)
+		}
+		options.notify("taking over from the command in process %d", endpoint.PID)
+		_ = client.Call(ctx, "system.stop", controlplane.Stop{Handover: true}, nil) // the next round shows whether it worked
+		return false, nil
+	})
+	return started, err
+}
+
+// Stop stops the home's node, and waits until it has drained and let go.
+func Stop(ctx context.Context, options Options) (pid int, err error) {
+	link, err := connect(ctx, options, anyNode)
+	if err != nil {
+		return 0, err
+	}
+	pid = link.endpoint.PID
+	err = link.client.Call(ctx, "system.stop", nil, nil)
+	link.client.Close()
+	if err != nil && !errors.Is(err, controlplane.ErrLost) {
+		return pid, err
+	}
+	defer time.AfterFunc(time.Second, func() { options.notify("waiting for running tools to finish") }).Stop()
+	for tick := time.Tick(2 * time.Millisecond); persistence.InUse(storeDir(options.Home)); {
+		if next, found := readEndpoint(options.Home); found && next.PID != pid {
+			break
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return pid, context.Cause(ctx)
+		}
+	}
+	return pid, nil
+}
+
+func (o Options) load() (*config.User, error) {
+	settings, err := config.Load(o.Home, o.Environ)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range settings.Warnings {
+		if warning.Refused || o.Log != nil {
+			o.notify("%s", warning)
+		}
+	}
+	return settings, nil
+}
+
+// persist calls try until that is done, or patience runs out.
+func (o Options) persist(ctx context.Context, try func() (done bool, err error)) error {
+	defer time.AfterFunc(2*time.Second, func() { o.notify("waiting for the process that has %s open", o.Home) }).Stop()
+	deadline := time.Now().Add(patience)
+	for delay := time.Millisecond; time.Now().Before(deadline); delay = min(2*delay, 25*time.Millisecond) {
+		if done, err := try(); done {
+			return err
+		}
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return messages.Errorf(messages.CodeUnavailable,
+		"a process has %s open and does not answer; if it is suspended or stuck, end it (node.json there has its pid). No work is lost", o.Home)
+}
+
+// dial returns a client of the home's node, or nil if none answers.
+func dial(ctx context.Context, home string) (*controlplane.Client, Endpoint) {
+	endpoint, found := readEndpoint(home)
+	if !found {
+		return nil, endpoint
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	client, _ := controlplane.Dial(ctx, endpoint.URL, endpoint.Token)
+	return client, endpoint
+}
