@@ -39,7 +39,7 @@ func (k *Keyboard) line() (text string, typed bool, err error) {
 	}
 	var buffer [4096]byte
 	switch n, err := unix.Read(k.fd, buffer[:]); {
-	case err == unix.EAGAIN, err == unix.EINTR: //nolint:errorlint // an errno, straight from the call
+	case err == unix.EAGAIN, err == unix.EINTR:
 		return "", false, nil
 	case err != nil:
 		return "", false, err

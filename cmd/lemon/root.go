@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+)
+
+// commands lists what `lemon` can do, in the order of its help.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.runCommand(),
+		a.runsCommand(),
+		a.approvalsCommand(),
+		a.nodeCommand(),
+		a.statusCommand(),
+		a.actorCommand(),
+		a.configCommand(),
+		a.versionCommand(),
+		a.completionsCommand(),
+	}
+}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := a.group("lemon", "", "A self-hosted AI assistant that loses nothing when it is killed", a.commands()...)
+	root.Example = `  lemon run "what is in this directory?"
+  lemon node start
+  lemon actor tree --watch`
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	root.SetFlagErrorFunc(flagError)
+	root.SetUsageTemplate(usageTemplate)
+	root.PersistentFlags().BoolVar(&a.console.JSON, "json", false, "print the result as JSON")
+	root.PersistentFlags().BoolP("help", "h", false, "show this help")
+
+	showVersion, showHelp := root.Flags().Bool("version", false, "print the version"), root.RunE
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if *showVersion {
+			return a.printVersion(cmd, args)
+		}
+		return showHelp(cmd, args)
+	}
+	return root
+}
+
+// execute runs the command that args name, and returns its exit code.
+func (a *app) execute(ctx context.Context, args []string) int {
+	root := a.root()
+	root.SetArgs(args)
+	// Parsing stops at a bad flag, whose error must be JSON all the same.
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	a.console.JSON = slices.Contains(args, "--json")
+
+	code := a.report(ctx, root.ExecuteContext(ctx))
+	// Only now, as a temporary node stays for as long as other commands need it.
+	if a.link != nil {
+		if err := a.link.Close(ctx); err != nil && ctx.Err() == nil {
+			a.console.Warn(err.Error())
+		}
+	}
+	return code
+}

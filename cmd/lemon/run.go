@@ -1,0 +1,196 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"lemon/internal/controlplane"
+	"lemon/internal/node"
+	"lemon/internal/suggest"
+	"lemon/internal/terminal"
+	"lemon/messages"
+)
+
+// submission is what the flags of `run` ask for.
+type submission struct {
+	messages.Submit
+	resume, yes, detach bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var s submission
+	cmd := &cobra.Command{
+		Use:   "run [PROMPT]",
+		Short: "Run a prompt and stream the answer",
+		Long: `Run a prompt and stream the answer.
+
+Piped input is added to the prompt. A tool call that needs approval is put to
+you in the terminal; with no terminal it is denied, unless you pass --yes.
+Ctrl-C cancels the run.`,
+		Example: `  lemon run "what is in this directory?"
+  git diff | lemon run "review this"
+  lemon run --continue "now fix it"
+  lemon run --detach --session nightly --yes "run the tests"`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), s, args) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&s.SessionKey, "session", "s", "", "continue the session with this `KEY` (default: a new one)")
+	flags.BoolVarP(&s.resume, "continue", "c", false, "continue the latest session in this directory, or else the latest of all")
+	flags.StringVarP(&s.Model, "model", "m", "", "the `MODEL`, as provider:model or script:FILE")
+	flags.StringVar(&s.AgentID, "agent", "", "the `PROFILE` to run as")
+	flags.StringVar(&s.Cwd, "cwd", "", "the `DIR` that tools work in (default: this one, or that of --node)")
+	flags.BoolVarP(&s.yes, "yes", "y", false, "approve every tool call that the policy allows")
+	flags.BoolVarP(&s.detach, "detach", "d", false, "print the run's ID once it is stored, and do not wait")
+	flags.StringVar((*string)(&s.QueueMode), "queue-mode", "",
+		"the `MODE` for a busy conversation: collect (default), followup, steer, steer_backlog, redirect or interrupt")
+	flags.StringVar(&s.IdempotencyKey, "idempotency-key", "", "repeating this `KEY` returns the same run")
+	flags.StringVar(&s.Node, "node", "", "the `NAME` of the node to run on")
+	completeFlag(cmd, "queue-mode", oneOf(messages.QueueModes()...))
+	completeFlag(cmd, "session", a.completeSessions)
+	completeFlag(cmd, "cwd", directories)
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, s submission, words []string) error {
+	keyboard := a.console.OpenKeyboard()
+	defer keyboard.Close()
+	switch {
+	case s.yes:
+		s.Approvals = messages.ApprovalsAllow
+	case s.detach, keyboard != nil:
+		s.Approvals = messages.ApprovalsWait
+	default:
+		s.Approvals = messages.ApprovalsDeny
+	}
+
+	// Once a request may be stored, Ctrl-C must cancel its run, not lose sight of it.
+	steady := context.WithoutCancel(ctx)
+	view := a.newView(steady, keyboard)
+	var accepted messages.Accepted
+	err := a.prepare(ctx, &s, words)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err == nil {
+		err = a.link.Call(steady, "chat.send", s.Submit, &accepted)
+	}
+	if err != nil {
+		refused := unreceipted("", s.SessionKey, err)
+		refused.Model, refused.Node = s.Model, cmp.Or(s.Node, refused.Node)
+		view.Finish(refused)
+		return exitOf(refused)
+	}
+	if s.detach {
+		a.detached(steady, accepted)
+		return nil
+	}
+
+	keep := context.AfterFunc(ctx, func() {
+		// A failure here also ends the watch below, which reports it.
+		_ = a.link.Call(steady, "chat.abort", messages.Cancel{RunID: accepted.RunID}, nil)
+	})
+	defer keep()
+	var run messages.Run
+	if err := stream(steady, a.link, "runs.watch", controlplane.RunRef{RunID: accepted.RunID}, &run, view.Follow); err != nil {
+		run = unreceipted(accepted.RunID, accepted.SessionKey, messages.Errorf(messages.CodeOutcomeUnknown, "%v", err))
+	}
+	if view.Finish(run); ctx.Err() != nil {
+		return exit(exitInterrupted)
+	}
+	return exitOf(run)
+}
+
+func (a *app) newView(ctx context.Context, keyboard *terminal.Keyboard) *terminal.View {
+	return a.console.NewView(keyboard, func(decision messages.Decide) error {
+		return a.link.Call(ctx, "exec.approval.resolve", decision, nil)
+	})
+}
+
+// prepare completes the request and opens the link. Input is read first, since
+// the command that writes it may itself need the store.
+func (a *app) prepare(ctx context.Context, s *submission, words []string) (err error) {
+	if modes := messages.QueueModes(); s.QueueMode != "" && !slices.Contains(modes, s.QueueMode) {
+		return usagef("unknown queue mode %q; %s", s.QueueMode, suggest.Hint(s.QueueMode, modes))
+	}
+	if s.resume && s.SessionKey != "" {
+		return usagef("--continue and --session each choose the session; give one of them")
+	}
+	if s.Prompt, err = a.prompt(ctx, words); err != nil {
+		return err
+	}
+	if err := s.resolvePaths(); err != nil {
+		return usagef("cannot find the current directory: %v", err)
+	}
+	how := node.Attach
+	if s.detach || s.Node != "" {
+		how = node.Connect
+	}
+	if err = a.open(ctx, how); err == nil && s.resume {
+		s.SessionKey, err = a.latestSession(ctx, s.Cwd)
+	}
+	return err
+}
+
+func (a *app) prompt(ctx context.Context, words []string) (string, error) {
+	prompt := strings.Join(words, " ")
+	if terminal.Piped(os.Stdin) {
+		input, err := a.readInput(ctx)
+		if err != nil {
+			return "", err
+		}
+		prompt = strings.Trim(prompt+"\n\n"+input, "\r\n")
+	}
+	if strings.TrimSpace(prompt) == "" {
+		return "", usagef(`there is no prompt; give one, as in lemon run "hello", or pipe it in`)
+	}
+	return prompt, nil
+}
+
+// resolvePaths makes paths mean to the node what they mean to the caller. Those
+// for another node are its own.
+func (s *submission) resolvePaths() (err error) {
+	if s.Node != "" && s.Node != messages.LocalNode {
+		return nil
+	}
+	if file, scripted := strings.CutPrefix(s.Model, "script:"); scripted && file != "" && !strings.HasPrefix(file, "~") {
+		if file, err = filepath.Abs(file); err != nil {
+			return err
+		}
+		s.Model = "script:" + file
+	}
+	s.Cwd, err = filepath.Abs(s.Cwd)
+	return err
+}
+
+func (a *app) latestSession(ctx context.Context, cwd string) (string, error) {
+	for _, where := range []string{cwd, ""} {
+		found, err := call[controlplane.Runs](ctx, a, node.Attach, "runs.recent.list", messages.RunFilter{Cwd: where, Limit: 1})
+		if err != nil {
+			return "", err
+		}
+		if len(found.Runs) > 0 {
+			return found.Runs[0].SessionKey, nil
+		}
+	}
+	return "", messages.Errorf(messages.CodeNotFound, "there is no session to continue; leave out --continue to start one")
+}
+
+// detached prints an accepted run. The run is stored, so nothing here may fail.
+func (a *app) detached(ctx context.Context, accepted messages.Accepted) {
+	run := messages.Run{
+		RunID: accepted.RunID, SessionKey: accepted.SessionKey, Status: messages.Queued,
+		Engine: messages.Engine, UncertainCalls: []messages.Call{},
+	}
+	if a.console.JSON {
+		_ = a.link.Call(ctx, "runs.get", controlplane.RunRef{RunID: run.RunID}, &run)
+	}
+	a.console.Result(run, run.RunID)
+}
