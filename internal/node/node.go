@@ -87,8 +87,8 @@ func (n *Node) supervision() supervisors.Spec {
 	return supervisors.Spec{
 		Name:      "node",
 		Strategy:  supervisors.OneForOne,
-		Intensity: supervisors.Intensity{Restarts: 10, Within: time.Minute},
-		Backoff:   supervisors.Backoff{Min: 50 * time.Millisecond, Max: 2 * time.Second},
+		Intensity: supervisors.Intensity{Restarts: 8, Within: time.Minute},
+		Backoff:   supervisors.Backoff{Min: 10 * time.Millisecond, Max: time.Second},
 		Children:  children,
 	}
 }
