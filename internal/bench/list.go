@@ -1,0 +1,58 @@
+package main
+
+// measurement is one experiment, and the rows that it fills.
+type measurement struct {
+	// take returns a figure for each row. The lab ends the nodes that it leaves.
+	take func(*lab) (figures, error)
+	rows []row
+}
+
+// figures are by row name.
+type figures map[string]float64
+
+// row is one line of the table.
+type row struct {
+	name, what, unit string
+	// beside names the baselines, which have none of their own.
+	beside []string
+	target target
+}
+
+// measurements lists all that is measured, in the order of the table.
+//
+// A required target holds on any machine. An aim is a multiple of a figure that
+// PicoClaw reached on two cores, so it means something only on a like machine.
+func measurements() []measurement {
+	return []measurement{
+		{disk, []row{{name: "disk", what: "Synced 4 KiB writes", unit: "/s"}}},
+		{bareClient, []row{
+			{name: "http-1", what: "Bare HTTP client, 1 connection", unit: "/s"},
+			{name: "http-32", what: "Bare HTTP client, 32 connections", unit: "/s"},
+		}},
+		{launch, []row{{name: "launch", what: "lemon version", unit: "ms"}}},
+
+		{oneShot, []row{{"one-shot", "One prompt, no daemon", "ms", []string{"launch"}, aim(atMost, 52)}}},
+		{throughDaemon, []row{{"daemon", "One prompt through a daemon", "ms", []string{"launch"}, aim(atMost, 36)}}},
+
+		{sustained(1), []row{
+			{"turns-1", "Turns, 1 conversation", "/s", []string{"http-1", "disk"}, aim(atLeast, 339)},
+			{"commits-1", "Synced commits for a turn", "", nil, require(atMost, 3)},
+			{name: "cpu-1", what: "The node's CPU time for a turn", unit: "ms"},
+		}},
+		{sustained(crowd), []row{
+			{"turns-32", "Turns, 32 conversations", "/s", []string{"http-32", "disk"}, aim(atLeast, 1510)},
+			{"commits-32", "Synced commits for each of them", "", nil, require(atMost, 0.5)},
+			{name: "cpu-32", what: "The node's CPU time for each", unit: "ms"},
+		}},
+
+		{idleMemory, []row{{"rss", "Idle memory (RSS)", "MiB", nil, aim(atMost, 40)}}},
+		{fullStore, []row{
+			{"full-heap", "Heap added by 10,000 idle sessions", "MiB", nil, require(under, 10)},
+			{"full-turn", "A turn with them, to one with none", "×", nil, require(atMost, 1.2)},
+			{"full-ready", "Ready after kill -9 with them", "ms", []string{"launch"}, aim(atMost, 114)},
+		}},
+
+		{fixedPrompt, []row{{"prompt", "Fixed prompt and tool schemas", "bytes", nil, require(under, 8000)}}},
+		{queuedAtKill, []row{{"queued", "Messages queued at kill -9 that run", "%", nil, require(atLeast, 100)}}},
+	}
+}

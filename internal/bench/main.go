@@ -1,0 +1,118 @@
+// Bench measures a built lemon from outside, against a model that answers at
+// once, and fails if a target is missed. docs/performance.md has the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// options say what to measure, and where.
+type options struct {
+	lemon    string
+	dir      string
+	profiles string
+	rows     *regexp.Regexp
+	size     size
+}
+
+// size is how much work the measurements do.
+type size struct {
+	sessions int           // in a full store
+	samples  int           // of each thing that is timed alone
+	period   time.Duration // for which a rate is sustained
+}
+
+func main() {
+	o := options{rows: regexp.MustCompile(""), size: size{sessions: 10_000, samples: sessionTurns, period: 2 * time.Second}}
+	flag.StringVar(&o.lemon, "lemon", "bin/lemon", "the `BINARY` to measure")
+	flag.StringVar(&o.dir, "dir", "", "a `DIR` on the disk to measure (default: the binary's)")
+	flag.StringVar(&o.profiles, "profiles", "", "write the node's CPU and heap profiles into this `DIR`")
+	flag.TextVar(o.rows, "rows", o.rows, "measure only the rows whose names match this `REGEXP`, and their baselines")
+	flag.DurationVar(&o.size.period, "period", o.size.period, "how long each rate is sustained")
+	flag.Parse()
+	if flag.NArg() > 0 || o.size.period <= 0 {
+		fmt.Fprintln(os.Stderr, "bench: give only flags, and a -period above zero; -help lists them")
+		os.Exit(2)
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	results, err := measure(ctx, o, os.Stderr)
+	stop()
+	if err == nil {
+		err = report(os.Stdout, results)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// measure takes each measurement that the chosen rows need, one at a time.
+func measure(ctx context.Context, o options, progress io.Writer) (results []result, err error) {
+	wanted, err := choose(o.rows)
+	if err != nil {
+		return nil, err
+	}
+	l, err := openLab(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, l.close()) }()
+
+	for _, m := range measurements() {
+		var rows []row
+		var names []string
+		for _, r := range m.rows {
+			if wanted[r.name] {
+				rows, names = append(rows, r), append(names, r.name)
+			}
+		}
+		if len(rows) == 0 {
+			continue
+		}
+		name := strings.Join(names, ", ")
+		fmt.Fprintln(progress, "measuring", name)
+		taken, err := l.take(m)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		for _, r := range rows {
+			figure, found := taken[r.name]
+			if !found {
+				return nil, fmt.Errorf("the measurement of %s gave no figure for it", r.name)
+			}
+			results = append(results, result{r, figure})
+		}
+	}
+	return results, nil
+}
+
+// choose returns the names of the rows that match, and of their baselines.
+func choose(pattern *regexp.Regexp) (map[string]bool, error) {
+	wanted := map[string]bool{}
+	var all []string
+	for _, m := range measurements() {
+		for _, r := range m.rows {
+			if all = append(all, r.name); pattern.MatchString(r.name) {
+				wanted[r.name] = true
+				for _, baseline := range r.beside {
+					wanted[baseline] = true
+				}
+			}
+		}
+	}
+	if len(wanted) == 0 {
+		return nil, fmt.Errorf("no row matches %q; the rows are %s", pattern, strings.Join(all, ", "))
+	}
+	return wanted, nil
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"lemon/internal/controlplane"
+	"lemon/messages"
+)
+
+// home is a LEMON_HOME with default settings, apart from the model.
+type home struct {
+	*lab
+	path string
+}
+
+func (l *lab) newHome(modelURL string) (home, error) {
+	path, err := os.MkdirTemp(l.scratch, "home-")
+	if err != nil {
+		return home{}, err
+	}
+	config := fmt.Sprintf("[defaults]\nmodel = \"bench:instant\"\n\n[providers.bench]\nbase_url = %q\n", modelURL)
+	return home{l, path}, os.WriteFile(filepath.Join(path, "config.toml"), []byte(config), 0o600)
+}
+
+// command sees none of the caller's variables, so no real provider or home.
+func (h home) command(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(h.ctx, h.lemon, args...)
+	cmd.Dir, cmd.Env = h.cwd, []string{"LEMON_HOME=" + h.path, "HOME=" + h.path}
+	return cmd
+}
+
+// output runs a command to its end.
+func (h home) output(args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := h.command(args...)
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("lemon %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return string(bytes.TrimSpace(stdout)), nil
+}
+
+// node is a `lemon node start`, which can be killed and started again.
+type node struct {
+	home
+	process  *os.Process
+	exited   chan struct{}
+	client   *controlplane.Client
+	endpoint struct {
+		PID        int
+		URL, Token string
+	}
+}
+
+// newNode starts a node on a new home.
+func (l *lab) newNode(modelURL string) (*node, error) {
+	h, err := l.newHome(modelURL)
+	if err != nil {
+		return nil, err
+	}
+	n := &node{home: h}
+	l.cleanup(n.kill)
+	return n, n.start()
+}
+
+// start returns when the node says that it is ready for work.
+func (n *node) start() error {
+	log, err := os.Create(filepath.Join(n.path, "log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := n.command("node", "start", "--listen", "127.0.0.1:0")
+	cmd.Stderr = log
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	n.process, n.exited = cmd.Process, exited
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait()
+	}()
+
+	err = n.until(time.Millisecond, func() (bool, error) {
+		select {
+		case <-exited:
+			said, _ := os.ReadFile(log.Name())
+			return false, fmt.Errorf("the node did not start (%s): %s", cmd.ProcessState, bytes.TrimSpace(said))
+		default:
+		}
+		announced, _ := os.ReadFile(filepath.Join(n.path, "node.json"))
+		return json.Unmarshal(announced, &n.endpoint) == nil && n.endpoint.PID == n.process.Pid, nil
+	})
+	if err != nil {
+		return err
+	}
+	if n.client, err = n.dial(); err != nil {
+		return err
+	}
+	var status messages.NodeStatus
+	if err := n.client.Call(n.ctx, "status", nil, &status); err != nil || status.Ready {
+		return err
+	}
+	return fmt.Errorf("the node is not ready: %w", status.Problem)
+}
+
+// kill is kill -9. It returns when the process is gone.
+func (n *node) kill() {
+	if n.process != nil {
+		_ = n.process.Kill()
+		<-n.exited
+	}
+}
+
+// dial opens a WebSocket, which lasts as long as the process.
+func (n *node) dial() (*controlplane.Client, error) {
+	return controlplane.Dial(n.ctx, n.endpoint.URL, n.endpoint.Token)
+}

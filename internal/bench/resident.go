@@ -1,0 +1,24 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+)
+
+// resident asks the system for the node's RSS in bytes. Asking the node would
+// add to it, and has no answer on macOS.
+func (n *node) resident() (float64, error) {
+	var size, resident float64
+	if pages, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", n.process.Pid)); err == nil {
+		_, err = fmt.Sscan(string(pages), &size, &resident)
+		return resident * float64(os.Getpagesize()), err
+	}
+	kib, err := exec.CommandContext(n.ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(n.process.Pid)).Output()
+	if err != nil {
+		return 0, fmt.Errorf("neither /proc nor ps gives the node's memory: %w", err)
+	}
+	_, err = fmt.Sscan(string(kib), &resident)
+	return resident * 1024, err
+}
