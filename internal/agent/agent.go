@@ -10,6 +10,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"lemon/internal/ai"
 	"lemon/internal/policy"
@@ -95,8 +96,8 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (answer string, last Step, e
 	if err := a.catchUp(turn); err != nil {
 		return "", Step{}, err
 	}
-	// Capped, so that this attempt's notes never reach the cache before the store.
-	l := &loop{Turn: turn, notes: a.history[:len(a.history):len(a.history)]}
+	// Clipped, so that this attempt's notes never reach the cache before the store.
+	l := &loop{Turn: turn, notes: slices.Clip(a.history)}
 	answer, err = l.run(ctx)
 	return answer, l.step, err
 }

@@ -145,7 +145,7 @@ func (h *home) spawn(l launch, environ ...string) *process {
 	defer log.Close()
 	p := &process{home: h, cmd: exec.Command(os.Args[0]), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stderr = h.cwd, log
-	p.cmd.Env = append(environ, "PATH="+os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0", launchVariable+"="+string(spec))
+	p.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0", launchVariable + "=" + string(spec)}, environ...)
 	must(h.t, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait()

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -88,9 +89,8 @@ func (l *Link) become(ctx context.Context) error {
 	if l.client, err = controlplane.Dial(ctx, own.endpoint.URL, own.endpoint.Token); err != nil {
 		// It was asked to stop before it could be used, so look again.
 		own.stop()
-		<-l.ownDone
 		l.own = nil
-		return persistence.ErrLocked
+		return cmp.Or(<-l.ownDone, persistence.ErrLocked)
 	}
 	return nil
 }

@@ -114,7 +114,7 @@ func TestATemporaryNodeServesOthersUntilTheyFinish(t *testing.T) {
 func TestANodeTakesOverFromACommandInMidRun(t *testing.T) {
 	t.Parallel()
 	asked := make(chan struct{}, 1)
-	h := newHome(t, "", func(request aitest.Request) aitest.Reply {
+	h := newHome(t, "", func(aitest.Request) aitest.Reply {
 		select {
 		case asked <- struct{}{}:
 			return aitest.Drip(nil)
