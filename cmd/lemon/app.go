@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 
 	"lemon/internal/config"
@@ -82,14 +83,11 @@ func stream[T any](ctx context.Context, link *node.Link, method string, params, 
 		})
 	}()
 	consume(items)
-	select {
-	case err := <-done:
+	stop()
+	if err := <-done; ctx.Err() != nil || !errors.Is(err, context.Canceled) {
 		return err
-	default:
-		stop()
-		<-done
-		return ctx.Err()
 	}
+	return nil
 }
 
 // readInput reads standard input, up to the limit on a prompt.

@@ -26,7 +26,8 @@ func (a *app) completionsCommand() *cobra.Command {
 		Short: "Print the completion script for bash, zsh, fish or powershell",
 		Long: `Print the completion script for bash, zsh, fish or powershell.
 
-While a node runs, it also completes run IDs, sessions, approvals and addresses.`,
+While a node runs, it also completes run IDs, sessions, approvals and addresses.
+The script for bash needs the bash-completion package.`,
 		Example: `  source <(lemon completions bash)
   lemon completions fish > ~/.config/fish/completions/lemon.fish`,
 		ValidArgsFunction: positional(oneOf(shells...)),

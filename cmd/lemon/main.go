@@ -15,12 +15,12 @@ import (
 func main() {
 	keeper.Main()
 	a := &app{console: terminal.New(os.Stdout, os.Stderr, os.Getenv)}
-	os.Exit(a.execute(untilSignal(), os.Args[1:]))
+	os.Exit(a.execute(untilSignal(a.console), os.Args[1:]))
 }
 
 // untilSignal returns a context that the first SIGINT or SIGTERM ends. The
 // second ends the process.
-func untilSignal() context.Context {
+func untilSignal(console *terminal.Console) context.Context {
 	// A reader that leaves must not take down a node that others are using.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -28,7 +28,9 @@ func untilSignal() context.Context {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
-		<-signals
+		if <-signals == os.Interrupt {
+			console.Interrupted()
+		}
 		cancel()
 		<-signals
 		os.Exit(exitInterrupted)

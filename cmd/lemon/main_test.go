@@ -20,7 +20,7 @@ import (
 )
 
 // deadline only ends a test that would otherwise hang.
-const deadline = time.Minute
+const deadline = 30 * time.Second
 
 const rightKey = "key-that-is-right"
 

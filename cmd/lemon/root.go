@@ -17,6 +17,7 @@ func (a *app) commands() []*cobra.Command {
 		a.statusCommand(),
 		a.actorCommand(),
 		a.configCommand(),
+		a.demoCommand(),
 		a.versionCommand(),
 		a.completionsCommand(),
 	}
@@ -63,5 +64,6 @@ func (a *app) execute(ctx context.Context, args []string) int {
 			a.console.Warn(err.Error())
 		}
 	}
+	a.console.Close()
 	return code
 }

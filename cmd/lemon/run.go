@@ -74,6 +74,7 @@ func (a *app) run(ctx context.Context, s submission, words []string) error {
 	// Once a request may be stored, Ctrl-C must cancel its run, not lose sight of it.
 	steady := context.WithoutCancel(ctx)
 	view := a.newView(steady, keyboard)
+	view.Model = s.Model
 	var accepted messages.Accepted
 	err := a.prepare(ctx, &s, words)
 	if ctx.Err() != nil {

@@ -55,10 +55,10 @@ func (d desk) has(file string) bool {
 	return err == nil
 }
 
-func (d desk) awaitFile(file string) {
+func (d desk) awaitHolding() {
 	d.Helper()
-	if !eventually(func() bool { return d.has(file) }) {
-		d.Fatalf("%s did not appear", file)
+	if !eventually(func() bool { return d.has("began") }) {
+		d.Fatal("the command did not begin")
 	}
 }
 
@@ -160,8 +160,7 @@ func TestAnswersToAQuestion(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
-			cmd := d.command("run", "--session", "work", "do: mkdir made")
-			w := d.open(cmd)
+			w := d.open(d.command("run", "--session", "work", "do: mkdir made"))
 			w.expect("│ mkdir made", question)
 			w.press(c.keys)
 			w.exits(exitDone)
@@ -217,7 +216,7 @@ func TestCtrlCCancelsARun(t *testing.T) {
 			w := d.open(d.command("run", holding))
 			if w.expect(question); approve {
 				w.press("y\n")
-				d.awaitFile("began")
+				d.awaitHolding()
 			}
 			w.press(ctrlC)
 			w.exits(exitInterrupted)
@@ -236,7 +235,7 @@ func TestCtrlCOnlyDetachesAWatcher(t *testing.T) {
 	w := d.open(d.command("runs", "watch", id))
 	w.expect(question)
 	w.press("y\n")
-	d.awaitFile("began")
+	d.awaitHolding()
 	w.press(ctrlC)
 	w.exits(exitInterrupted)
 
@@ -250,7 +249,7 @@ func TestARunThatLosesItsNodeExitsWithItsID(t *testing.T) {
 	d := newDesk(t)
 	node := d.startNode()
 	w := d.open(d.command("run", "--yes", holding))
-	d.awaitFile("began")
+	d.awaitHolding()
 	if err := node.cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
@@ -265,7 +264,7 @@ func TestASecondSignalEndsANodeAtOnce(t *testing.T) {
 	d := newDesk(t)
 	node := d.startNode()
 	d.lemon("run", "--detach", "--yes", holding)
-	d.awaitFile("began")
+	d.awaitHolding()
 	node.press(ctrlC)
 	node.expect("stopping")
 	node.press(ctrlC)

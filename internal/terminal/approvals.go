@@ -33,8 +33,8 @@ func (s screen) question(approval messages.Approval) []string {
 	_, covers := offer(approval)
 	return append(s.request(approval),
 		"  "+s.bold("y")+"  yes, once",
-		"  "+s.bold("s")+"  yes, and "+covers+" in this session",
-		"  "+s.bold("a")+"  yes, and "+covers+" always",
+		"  "+s.bold("s")+"  yes, and for this session allow "+covers,
+		"  "+s.bold("a")+"  yes, and always allow "+covers,
 		"  "+s.bold("n")+"  no")
 }
 
@@ -45,7 +45,11 @@ func visibleLine(text string) string {
 // Awaits says on standard error what a run waits for, and how to answer.
 func (c *Console) Awaits(approval messages.Approval) {
 	c.remark(strings.Join(c.err.request(approval), "\n"))
-	c.Note("answer with: lemon approvals allow|deny " + approval.ApprovalID)
+	c.Note(howToAnswer(approval))
+}
+
+func howToAnswer(approval messages.Approval) string {
+	return "to allow: lemon approvals allow " + approval.ApprovalID
 }
 
 // Approvals prints the approvals that wait, each in full.
@@ -72,9 +76,9 @@ func (c *Console) Grants(grants []messages.Grant) {
 		} else if grant.Digest != "" {
 			covers = "exactly: " + visibleLine(grant.Action)
 		}
-		rows = append(rows, []string{grant.GrantID, c.age(grant.GrantedAtMs), oneLine(grant.Scope), oneLine(grant.Tool), covers})
+		rows = append(rows, []string{grant.GrantID, c.age(grant.GrantedAtMs), oneLine(grant.Tool), oneLine(grant.Scope), covers})
 	}
-	showList(c, grants, c.out.listing([]string{"GRANT", "AGE", "SCOPE", "TOOL", "COVERS"}, rows), "nothing is granted")
+	showList(c, grants, c.out.listing([]string{"GRANT", "AGE", "TOOL", "SCOPE", "COVERS"}, 3, rows), "nothing is granted")
 }
 
 // Decided prints value with JSON set, and otherwise what was decided about what.

@@ -21,8 +21,8 @@ import (
 	"lemon/internal/fence"
 )
 
-// Console is a command's standard output and standard error. Note, Warn and
-// Log may be used from any goroutine, and the rest from one at a time.
+// Console is a command's standard output and standard error. Note, Warn, Log
+// and Interrupted may be used from any goroutine, and the rest from one at a time.
 type Console struct {
 	// JSON makes results print as JSON documents.
 	JSON bool
@@ -32,6 +32,7 @@ type Console struct {
 
 	mu        sync.Mutex
 	midLine   bool // standard output has an unfinished line
+	stray     bool // the cursor follows the echo of Ctrl-C
 	transient bool // the cursor's line is one that the next write replaces
 	printed   bool // a JSON document is out
 	failure   error
@@ -114,10 +115,14 @@ func (c *Console) encode(value any, indent string) {
 }
 
 // Note prints a quiet remark on standard error.
-func (c *Console) Note(text string) { c.remark(c.err.dim(fence.Printable(text))) }
+func (c *Console) Note(text string) { c.remark(c.err.dim(c.paragraph("", text))) }
 
 // Warn prints a warning on standard error.
-func (c *Console) Warn(text string) { c.remark(c.err.yellow("warning: ") + fence.Printable(text)) }
+func (c *Console) Warn(text string) { c.remark(c.paragraph(c.err.yellow("warning: "), text)) }
+
+func (c *Console) paragraph(lead, text string) string {
+	return strings.Join(c.err.wrap(lead, fence.Printable(text)), "\n")
+}
 
 // Log returns where a node writes its JSON log lines: standard error, spelt for
 // people if it is a terminal.
@@ -156,6 +161,7 @@ func (c *Console) write(text string) {
 		c.failure = err
 	}
 	c.midLine = !strings.HasSuffix(text, "\n")
+	c.stray = c.stray && !c.out.isTerminal()
 }
 
 // endLine finishes the line on standard output, if one is begun.
@@ -175,11 +181,24 @@ func (c *Console) say(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()
-	if c.midLine && c.out.isTerminal() && c.err.isTerminal() {
-		text, c.midLine = "\n"+text, false
+	shared := c.out.isTerminal() && c.err.isTerminal()
+	if c.stray || c.midLine && shared {
+		text, c.stray, c.midLine = "\n"+text, false, c.midLine && !shared
 	}
 	fmt.Fprint(c.err, text)
 }
+
+// Interrupted notes that the terminal has echoed a Ctrl-C, which nothing should
+// run into. It never waits, not even for a write that is stuck on a full pipe.
+func (c *Console) Interrupted() {
+	if c.mu.TryLock() {
+		defer c.mu.Unlock()
+		c.stray = c.err.isTerminal() && !c.transient
+	}
+}
+
+// Close leaves the cursor at the start of a line.
+func (c *Console) Close() { c.say("") }
 
 // animated reports whether the console has a screen to itself. With a pipe on
 // standard output, another program may be drawing on it.
@@ -191,7 +210,7 @@ func (c *Console) flash(line string) {
 	defer c.mu.Unlock()
 	if line == "" {
 		c.erase()
-	} else if c.animated() && !c.midLine {
+	} else if c.animated() && !c.midLine && !c.stray {
 		fmt.Fprint(c.err, "\r"+c.err.fit(line)+eraseRight)
 		c.transient = true
 	}

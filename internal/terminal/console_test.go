@@ -7,6 +7,7 @@ import (
 	"flag"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -122,5 +123,35 @@ func TestReadInputCanBeInterrupted(t *testing.T) {
 	cancel()
 	if _, err := onPipes().ReadInput(ctx, reader, 5); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnErrorWrapsOnATerminalButNotInsideACommand(t *testing.T) {
+	f := onTerminal()
+	f.Fail(messages.Errorf("code", "no node is running on this home; start one with `lemon node start` and try again\nsecond"))
+	want(t, "stderr", &f.stderr, "lemon: no node is running on this home; start one with\n       `lemon node start` and try again\n       second\n")
+}
+
+func TestAListFoldsOnANarrowTerminal(t *testing.T) {
+	runs := []messages.Run{{RunID: "run_" + strings.Repeat("1", 30), Status: messages.Queued, SessionKey: "work", Title: "say\nhi", AcceptedAtMs: 999_000}}
+	narrow, wide := onTerminal(), onPipes()
+	narrow.Runs(runs)
+	wide.Runs(runs)
+	want(t, "the folded list", &narrow.stdout, runs[0].RunID+"  queued  1s\n  work  say hi\n")
+	want(t, "the table", &wide.stdout, "RUN"+strings.Repeat(" ", 33)+"STATUS  AGE  SESSION  PROMPT\n"+runs[0].RunID+"  queued  1s   work     say hi\n")
+}
+
+func TestCtrlCDoesNotWaitForAStuckWrite(t *testing.T) {
+	reader, writer := io.Pipe()
+	c := New(writer, io.Discard, nil)
+	var writing sync.WaitGroup
+	writing.Go(func() { c.Result(nil, "text") })
+	if _, err := reader.Read(make([]byte, 1)); err != nil {
+		t.Fatal(err)
+	}
+	c.Interrupted()
+	reader.Close()
+	if writing.Wait(); c.Err() == nil {
+		t.Error("the write was not stuck")
 	}
 }

@@ -19,6 +19,9 @@ const (
 
 // View shows one run as it happens.
 type View struct {
+	// Model is the one that the user named, and must name again to continue.
+	Model string
+
 	console *Console
 	answer  answer
 	asker   asker
@@ -59,7 +62,7 @@ func (v *View) Follow(events <-chan messages.Event) {
 		select {
 		case event, open := <-events:
 			if !open {
-				v.asker.withdraw("withdrawn")
+				v.asker.withdraw("unanswered")
 				v.console.flash("")
 				return
 			}
@@ -130,17 +133,21 @@ func (v *View) ended(event messages.Event, replayed bool) {
 	if replayed {
 		return
 	}
-	s := v.console.err
-	if !event.Failed {
+	s, text := v.console.err, strings.TrimSpace(event.Text)
+	last := oneLine(text[strings.LastIndexByte(text, '\n')+1:])
+	if !event.Failed && (event.Call.Tool != "bash" || !badExit(last)) {
 		v.progress(s.call(s.green("✓"), *event.Call))
 		return
 	}
-	v.progress(s.call(s.red("✗"), *event.Call))
-	// A command's last line tells how it ended.
-	text := strings.TrimSpace(event.Text)
-	if why := oneLine(text[strings.LastIndexByte(text, '\n')+1:]); why != "" {
-		v.progress("  " + s.dim(clip(why, 2*summaryColumns)))
+	if v.progress(s.call(s.red("✗"), *event.Call)); last != "" {
+		v.progress(s.dim(v.console.paragraph("  ", clip(last, 2*summaryColumns))))
 	}
+}
+
+// badExit reads the last line of a command's result. To the model a command
+// that exits 1 has answered, but to a person it has failed.
+func badExit(line string) bool {
+	return strings.HasPrefix(line, "[signal: ") || strings.HasPrefix(line, "[exit status ") && line != "[exit status 0]"
 }
 
 func (s screen) call(mark string, call messages.Call) string {
@@ -196,11 +203,13 @@ func (v *View) Finish(run messages.Run) {
 		c.Document(run)
 		return
 	}
-	v.label(run)
+	if run.Answer != "" {
+		v.label(run)
+	}
 	v.answer.finish(run.Answer)
 	for _, call := range run.UncertainCalls {
 		c.remark(c.err.call(c.err.yellow("?"), call))
-		c.Note("  a crash cut this call short: it may have taken effect, and was not made again")
+		c.remark(c.err.dim(c.paragraph("  ", "a crash cut it short: it may have taken effect, and was not run again")))
 	}
 	if run.Error != nil {
 		c.Fail(run.Error)
@@ -208,9 +217,13 @@ func (v *View) Finish(run messages.Run) {
 	switch {
 	case run.RunID == "":
 	case run.Status == messages.OutcomeUnknown:
-		c.Note("find out what became of it: lemon runs wait " + run.RunID)
+		c.Note("find out what became of it with `lemon runs wait " + run.RunID + "`")
 	case c.err.isTerminal() && run.Status == messages.Completed:
-		c.Note(tally(run) + ` · continue: lemon run -s ` + shellWord(run.SessionKey))
+		again := "lemon run -s " + shellWord(run.SessionKey)
+		if v.Model != "" {
+			again += " -m " + shellWord(v.Model)
+		}
+		c.remark(c.err.dim(tally(run) + " · continue: " + again))
 	}
 }
 

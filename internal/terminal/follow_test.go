@@ -120,7 +120,7 @@ func TestWithNoKeyboardAnApprovalIsPointedOutOnceAndInFull(t *testing.T) {
 │ ls\x1b[2K\rrm
 │ Allow?
 │ +a\u202e
-answer with: lemon approvals allow|deny ap_1
+to allow: lemon approvals allow ap_1
 `)
 }
 

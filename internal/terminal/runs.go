@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"lemon/internal/fence"
 	"lemon/messages"
 )
 
@@ -26,7 +25,7 @@ func (c *Console) Runs(runs []messages.Run) {
 		}
 		rows = append(rows, []string{run.RunID, c.out.status(run), c.age(run.AcceptedAtMs), oneLine(run.SessionKey), title})
 	}
-	showList(c, runs, c.out.listing([]string{"RUN", "STATUS", "AGE", "SESSION", "PROMPT"}, rows), "no runs")
+	showList(c, runs, c.out.listing([]string{"RUN", "STATUS", "AGE", "SESSION", "PROMPT"}, 3, rows), "no runs")
 }
 
 // Run prints all that is known of a run.
@@ -53,7 +52,7 @@ func (c *Console) Run(run messages.Run) {
 	lines := s.facts(pairs...)
 	if run.WaitingFor != nil && run.WaitingFor.Approval != nil {
 		lines = append(append(lines, ""), s.request(*run.WaitingFor.Approval)...)
-		lines = append(lines, s.dim("answer with: lemon approvals allow|deny "+run.WaitingFor.Approval.ApprovalID))
+		lines = append(lines, s.dim(howToAnswer(*run.WaitingFor.Approval)))
 	}
 	if run.Answer != "" {
 		lines = append(lines, "", strings.TrimRight(c.safe(run.Answer), "\n"))
@@ -80,5 +79,5 @@ func (c *Console) Fail(err *messages.Error) {
 		c.Document(map[string]any{"error": err})
 		return
 	}
-	c.remark(c.err.red("lemon: ") + fence.Printable(err.Message))
+	c.remark(c.paragraph(c.err.red("lemon: "), err.Message))
 }

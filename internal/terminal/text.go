@@ -12,6 +12,9 @@ import (
 	"lemon/internal/fence"
 )
 
+// lastColumn is how far beyond its heading the last column of a listing must reach.
+const lastColumn = 14
+
 // oneLine makes outside text fit for a cell or a line of progress.
 func oneLine(text string) string { return strings.Join(strings.Fields(fence.Printable(text)), " ") }
 
@@ -76,13 +79,27 @@ func table(rows [][]string) []string {
 	return lines
 }
 
-// listing is a table under headings, cut to the width of a terminal.
-func (s screen) listing(headings []string, rows [][]string) []string {
+// listing is a table under headings, cut to the width of a terminal. If that
+// would leave too little of the last column, each row takes two lines, of which
+// the first has the first fold cells.
+func (s screen) listing(headings []string, fold int, rows [][]string) []string {
 	if len(rows) == 0 {
 		return nil
 	}
 	lines := table(append([][]string{headings}, rows...))
-	lines[0] = s.dim(lines[0])
+	if needed := lines[0] + strings.Repeat(" ", lastColumn); s.fit(needed) == needed {
+		lines[0] = s.dim(lines[0])
+	} else {
+		var heads [][]string
+		for _, row := range rows {
+			heads = append(heads, row[:fold])
+		}
+		lines = nil
+		for i, head := range table(heads) {
+			last := len(rows[i]) - 1
+			lines = append(lines, head, "  "+s.dim(strings.Join(rows[i][fold:last], "  "))+"  "+rows[i][last])
+		}
+	}
 	for i, line := range lines {
 		lines[i] = s.fit(line)
 	}
@@ -98,6 +115,44 @@ func (s screen) facts(pairs ...string) []string {
 		}
 	}
 	return table(rows)
+}
+
+// wrap puts text after lead. On a terminal it breaks long lines between words,
+// but not within a `command`, and aligns them after the lead.
+func (s screen) wrap(lead, text string) []string {
+	if !s.isTerminal() {
+		return []string{lead + text}
+	}
+	limit, _ := s.size()
+	margin := strings.Repeat(" ", columns(lead))
+	var lines []string
+	for paragraph := range strings.SplitSeq(text, "\n") {
+		line := lead
+		for i, word := range words(paragraph) {
+			switch {
+			case i == 0:
+				line += word
+			case columns(line)+1+columns(word) < limit:
+				line += " " + word
+			default:
+				lines, line = append(lines, line), margin+word
+			}
+		}
+		lines, lead = append(lines, line), margin
+	}
+	return lines
+}
+
+func words(line string) []string {
+	var found []string
+	for word := range strings.SplitSeq(line, " ") {
+		if last := len(found) - 1; last >= 0 && strings.Count(found[last], "`")%2 == 1 {
+			found[last] += " " + word
+		} else {
+			found = append(found, word)
+		}
+	}
+	return found
 }
 
 func indent(prefix string, lines []string) []string {

@@ -18,7 +18,8 @@ func (c *Console) Trace(address string, traces <-chan messages.Trace) {
 		case c.JSON:
 			c.encode(trace, "")
 		default:
-			c.write(c.out.fit(c.out.traceLine(trace)) + "\n")
+			trace.Address = "" // it is the same on every line
+			c.write(c.out.traceLine(trace) + "\n")
 		}
 		if c.Err() != nil {
 			return
@@ -52,46 +53,4 @@ func micros(us int64) string {
 		return fmt.Sprintf("%dµs", us)
 	}
 	return span(time.Duration(us) * time.Microsecond)
-}
-
-// Catalog prints value with JSON set, and otherwise each type of message with its fields.
-func (c *Console) Catalog(value any, types ...messages.Type) {
-	s := c.out
-	var lines []string
-	for i, message := range types {
-		if i > 0 {
-			lines = append(lines, "")
-		}
-		lines = append(lines, s.bold(message.Name)+s.dim(" → "+strings.Join(message.To, ", ")))
-		lines = append(lines, s.wrap("  ", message.Doc)...)
-		var rows [][]string
-		for _, field := range message.Fields {
-			rows = append(rows, []string{s.cyan(field.Name), s.dim(field.Type), "|"})
-		}
-		for n, row := range table(rows) {
-			lines = append(lines, s.wrap("    "+strings.TrimSuffix(row, "|"), message.Fields[n].Doc)...)
-		}
-	}
-	c.show(value, lines)
-}
-
-// wrap puts text after lead, and on a terminal breaks it into lines that align.
-func (s screen) wrap(lead, text string) []string {
-	if !s.isTerminal() {
-		return []string{lead + text}
-	}
-	limit, _ := s.size()
-	margin := columns(lead)
-	lines := []string{lead}
-	for i, word := range strings.Fields(text) {
-		switch last := &lines[len(lines)-1]; {
-		case i == 0:
-			*last += word
-		case columns(*last)+1+columns(word) < limit:
-			*last += " " + word
-		default:
-			lines = append(lines, strings.Repeat(" ", margin)+word)
-		}
-	}
-	return lines
 }
