@@ -2,6 +2,8 @@ package actors
 
 import (
 	"context"
+	"encoding/base32"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -112,7 +114,11 @@ func (r *Runtime) Load(ctx context.Context) (messages.Load, error) {
 	})
 }
 
-// newID returns an ID that sorts after those before it.
-func newID(prefix string) string { return prefix + uuid.Must(uuid.NewV7()).String() }
+// newID returns an ID that sorts after those before it: the time, a counter and
+// 34 random bits of a UUID, short enough for a table on a terminal.
+func newID(prefix string) string {
+	id := uuid.Must(uuid.NewV7())
+	return prefix + strings.ToLower(base32.HexEncoding.EncodeToString(id[:])[:20])
+}
 
 func nowMs() int64 { return time.Now().UnixMilli() }

@@ -17,8 +17,11 @@ import (
 var scopes = []string{"once", "session", "agent", "global"}
 
 func (a *app) approvalsCommand() *cobra.Command {
-	return a.group("approvals", "approval", "Answer tool calls that wait for you, and manage grants",
-		a.approvalsList(), a.approvalsAllow(), a.approvalsDeny(), a.approvalsGrants(), a.approvalsRevoke())
+	list := a.approvalsList()
+	group := a.group("approvals", "approval", "Answer tool calls that wait for you, and manage grants",
+		list, a.approvalsAllow(), a.approvalsDeny(), a.approvalsGrants(), a.approvalsRevoke())
+	group.RunE = list.RunE
+	return group
 }
 
 func (a *app) approvals(ctx context.Context) (controlplane.Approvals, error) {

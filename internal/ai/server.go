@@ -105,7 +105,7 @@ func (s *server) networkError(err error) *Error {
 		strings.Contains(cause, "TLS handshake timeout"): // net/http does not export this error
 		return s.fail(CodeUnreachable, "cannot be reached at %s (%s); check that it is running and that its base_url is right", s.shown(), cause)
 	}
-	return s.transient(CodeFailed, "dropped the connection (%s); try again", cause)
+	return s.transient(CodeFailed, "dropped the connection to %s (%s); try again", s.shown(), cause)
 }
 
 // fail makes an error whose message goes on from the provider's name. Text from
