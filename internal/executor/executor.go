@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"lemon/actors"
 	"lemon/internal/config"
@@ -23,6 +24,8 @@ type Executor struct {
 	Keeper *keeper.Keeper
 	// Home is Lemon's own folder, and Cwd the directory of runs that name none.
 	Home, Cwd string
+
+	providers sync.Map // ai.Endpoint to ai.Provider
 }
 
 // OutputDir is the folder in a home for commands' output that is too long for a result.
@@ -57,7 +60,7 @@ func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
 	if request.Model = s.model.Spec; s.model.Script != "" {
 		request.Model = "script:" + s.model.Script
 	}
-	_, err = s.provider()
+	_, err = e.provider(s)
 	return request, err
 }
 

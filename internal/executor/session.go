@@ -5,9 +5,7 @@ import (
 
 	"lemon/actors"
 	"lemon/internal/agent"
-	"lemon/internal/ai"
 	"lemon/internal/tools"
-	"lemon/messages"
 )
 
 // session is an [actors.Agent]: one session's loop, and its background processes.
@@ -23,7 +21,7 @@ func (s *session) Execute(ctx context.Context, job *actors.Job) (actors.Outcome,
 	if err != nil {
 		return actors.Outcome{}, err
 	}
-	provider, err := setup.provider()
+	provider, err := s.executor.provider(setup)
 	if err != nil {
 		return actors.Outcome{}, err
 	}
@@ -41,18 +39,6 @@ func (s *session) Execute(ctx context.Context, job *actors.Job) (actors.Outcome,
 		Journal: journal{job},
 	})
 	return actors.Outcome{Answer: answer, Last: actors.Step(last)}, err
-}
-
-func (s setup) provider() (provider ai.Provider, err error) {
-	if s.model.Script != "" {
-		provider, err = ai.Scripted(s.model.Script)
-	} else if provider, err = ai.New(s.model.Endpoint); err == nil {
-		provider = ai.WithRetry(provider, s.settings.Retry())
-	}
-	if err != nil {
-		return nil, messages.Errorf(messages.CodeNoModel, "cannot use the model: %v", err)
-	}
-	return provider, nil
 }
 
 // journal is a job in the agent loop's terms.
