@@ -30,10 +30,15 @@ type size struct {
 	sessions int           // in a full store
 	samples  int           // of each thing that is timed alone
 	period   time.Duration // for which a rate is sustained
+	// quiet is how long a heap must hold steady to count as idle. Badger keeps the
+	// buffers that it builds tables in for up to 4 s.
+	quiet time.Duration
 }
 
+var fullSize = size{sessions: 10_000, samples: sessionTurns, period: 2 * time.Second, quiet: 4500 * time.Millisecond}
+
 func main() {
-	o := options{rows: regexp.MustCompile(""), size: size{sessions: 10_000, samples: sessionTurns, period: 2 * time.Second}}
+	o := options{rows: regexp.MustCompile(""), size: fullSize}
 	flag.StringVar(&o.lemon, "lemon", "bin/lemon", "the `BINARY` to measure")
 	flag.StringVar(&o.dir, "dir", "", "a `DIR` on the disk to measure (default: the binary's)")
 	flag.StringVar(&o.profiles, "profiles", "", "write the node's CPU and heap profiles into this `DIR`")

@@ -1,9 +1,6 @@
 package main
 
-import (
-	"math"
-	"time"
-)
+import "time"
 
 const mib = 1 << 20
 
@@ -20,24 +17,24 @@ func idleMemory(l *lab) (figures, error) {
 	return figures{"rss": resident / mib}, err
 }
 
-// idleHeap returns the bytes that are live once conversations have stopped
-// leaving memory.
-func (n *node) idleHeap() (float64, error) {
-	awake := math.Inf(1)
-	err := n.until(250*time.Millisecond, func() (bool, error) {
-		now, err := n.metrics("lemon_conversations")
-		if err != nil || now[0] >= awake {
-			return true, err
+// idleHeap returns the live heap once it has not shrunk for the quiet time.
+func (n *node) idleHeap(quiet time.Duration) (heap float64, err error) {
+	var shrank time.Time
+	err = n.until(quiet/16, func() (bool, error) {
+		was := heap
+		if heap, err = n.liveHeap(); shrank.IsZero() || heap < was-mib/4 {
+			shrank = time.Now()
 		}
-		awake = now[0]
-		return false, nil
+		return time.Since(shrank) >= quiet, err
 	})
-	// What a sync.Pool holds survives one collection.
-	for i := 0; i < 2 && err == nil; i++ {
-		_, err = n.get("/debug/pprof/heap?gc=1")
-	}
-	if err != nil {
-		return 0, err
+	return heap, err
+}
+
+func (n *node) liveHeap() (float64, error) {
+	for range 2 { // what a sync.Pool holds survives one collection
+		if _, err := n.get("/debug/pprof/heap?gc=1"); err != nil {
+			return 0, err
+		}
 	}
 	heap, err := n.metrics("go_memstats_heap_alloc_bytes")
 	if err != nil {

@@ -42,14 +42,14 @@ func (n *node) fill(sessions int) error {
 }
 
 func (n *node) heapAddedByFilling() (float64, error) {
-	before, err := n.idleHeap()
+	before, err := n.liveHeap()
 	if err == nil {
 		err = n.fill(n.size.sessions)
 	}
 	if err != nil {
 		return 0, err
 	}
-	after, err := n.idleHeap()
+	after, err := n.idleHeap(n.size.quiet)
 	if err != nil {
 		return 0, err
 	}
