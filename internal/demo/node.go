@@ -1,0 +1,106 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"lemon/internal/keeper"
+)
+
+// node is a scratch home, and the process that serves it.
+type node struct {
+	name, home string
+	process    *os.Process
+	exited     chan struct{} // closed when process has ended
+}
+
+func (s *stage) newNode(name string) *node {
+	n := &node{name: name, home: filepath.Join(s.dir, name)}
+	s.nodes = append(s.nodes, n)
+	s.fail(os.Mkdir(n.home, 0o700))
+	settings := fmt.Sprintf("[defaults]\nmodel = %q\n", "script:"+filepath.Join(s.dir, "script.toml"))
+	s.fail(os.WriteFile(filepath.Join(n.home, "config.toml"), []byte(settings), 0o600))
+	return n
+}
+
+// child prepares a command for n's home. It gets a list of variables and not
+// the user's own, among which are keys and settings.
+func (s *stage) child(ctx context.Context, n *node, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Env = s.dir, []string{"HOME=" + s.dir, "TMPDIR=" + s.dir, "LEMON_HOME=" + n.home}
+	for _, name := range []string{"PATH", "TERM", "NO_COLOR", "TZ"} {
+		if value, set := os.LookupEnv(name); set {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	return cmd
+}
+
+// start runs n in the background, and waits until it is ready.
+func (s *stage) start(n *node) {
+	if s.over() {
+		return
+	}
+	args, logName := []string{"node", "start", "--name", n.name, "--listen", "127.0.0.1:0"}, n.name+".log"
+	s.prompt(commandLine("lemon", args) + " > " + logName + " 2>&1 &")
+	log, err := os.Create(filepath.Join(s.dir, logName))
+	if s.fail(err); err != nil {
+		return
+	}
+	defer log.Close()
+	cmd := s.child(context.Background(), n, s.options.Lemon, args...)
+	// A node that is to be kept must outlive the terminal. Any other must not.
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setsid: s.options.Keep}
+	if err := cmd.Start(); err != nil {
+		s.fail(err)
+		return
+	}
+	exited := make(chan struct{})
+	n.process, n.exited = cmd.Process, exited
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait() // its log says why
+	}()
+	s.await("the node to be ready", func() bool {
+		select {
+		case <-exited:
+			s.fail(fmt.Errorf("the node did not start: %s", strings.TrimSpace(s.file(logName))))
+		default:
+		}
+		return s.ready(n)
+	})
+}
+
+func (n *node) pid() int { return n.process.Pid }
+
+func (s *stage) kill(n *node) {
+	if s.over() {
+		return
+	}
+	s.prompt("kill -9 " + strconv.Itoa(n.pid()))
+	s.fail(n.process.Kill())
+	<-n.exited
+}
+
+// destroy returns when n and all of its commands are dead.
+func (n *node) destroy() error {
+	if n.process == nil {
+		return nil
+	}
+	_ = n.process.Kill() // it may be dead already
+	<-n.exited
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	// The lock is free once the node's keeper has killed what was left.
+	successor, err := keeper.Open(ctx, filepath.Join(n.home, "keeper.lock"))
+	if err != nil {
+		return err
+	}
+	return successor.Close()
+}
