@@ -46,6 +46,7 @@ type call struct {
 func Dial(ctx context.Context, url, token string) (*Client, error) {
 	// A transport of our own, since the token must never pass through a proxy.
 	direct := &http.Client{Transport: new(http.Transport)}
+	defer direct.CloseIdleConnections()                                                          // a refused upgrade leaves one
 	socket, _, err := websocket.Dial(ctx, url+"/ws", &websocket.DialOptions{HTTPClient: direct}) //nolint:bodyclose // the socket owns the body
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrLost, err)

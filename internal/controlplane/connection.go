@@ -19,8 +19,8 @@ import (
 const (
 	handshakeTimeout = 10 * time.Second
 	handshakeBytes   = 64 << 10
-	tickEvery        = 25 * time.Second
-	// deadAfter is how long a client may leave a frame unread.
+	pingEvery        = 25 * time.Second
+	// deadAfter is how long a client may send neither a request nor a pong.
 	deadAfter = time.Minute
 	// closeGrace is how long a client has to hear that the node is going.
 	closeGrace = 500 * time.Millisecond
@@ -35,6 +35,8 @@ type connection struct {
 	socket *websocket.Conn
 	scopes []string // nil until the handshake
 	leave  func()
+	// doom closes the socket. Once the handshake is made, signs of life put it off.
+	doom *time.Timer
 
 	tasks   sync.WaitGroup
 	waiting atomic.Int32
@@ -42,14 +44,13 @@ type connection struct {
 
 	writing sync.Mutex
 	seq     int64
-	stuck   *time.Timer
 }
 
 func (c *connection) serve(server context.Context) {
 	// Requests outlive the server's context until the client has been told why
 	// they end, so that it does not take the shutdown for their answer.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(server))
-	c.stuck = time.AfterFunc(handshakeTimeout, func() { _ = c.socket.CloseNow() })
+	c.doom = time.AfterFunc(handshakeTimeout, func() { _ = c.socket.CloseNow() })
 	forget := context.AfterFunc(server, func() {
 		defer time.AfterFunc(closeGrace, cancel).Stop()
 		c.goodbye()
@@ -58,9 +59,9 @@ func (c *connection) serve(server context.Context) {
 	defer func() {
 		forget()
 		cancel()
-		c.stuck.Stop()
 		_ = c.socket.CloseNow()
 		c.tasks.Wait()
+		c.doom.Stop()
 		if c.leave != nil {
 			c.leave()
 		}
@@ -74,6 +75,26 @@ func (c *connection) serve(server context.Context) {
 			return
 		} else {
 			c.handle(ctx, request)
+		}
+		if c.scopes != nil {
+			c.doom.Reset(deadAfter)
+		}
+	}
+}
+
+// pulse sends pings, and ticks for the clients that cannot see a ping.
+func (c *connection) pulse(ctx context.Context) {
+	for ticks := time.Tick(pingEvery); ; {
+		select {
+		case now := <-ticks:
+			if filter := c.filter.Load(); filter != nil && filter.allows("tick", "") {
+				c.event("tick", "", map[string]int64{"timestampMs": now.UnixMilli()})
+			}
+			if c.socket.Ping(ctx) == nil {
+				c.doom.Reset(deadAfter)
+			}
+		case <-ctx.Done():
+			return
 		}
 	}
 }
@@ -90,9 +111,9 @@ func (c *connection) goodbye() {
 }
 
 func (c *connection) read(ctx context.Context) (request incoming, err error) {
-	limit := c.server.FrameBytes
-	if c.scopes == nil {
-		limit = min(limit, handshakeBytes)
+	limit, tooBig := c.server.FrameBytes, "the frame is over the limit; see policy.maxPayload and [limits] frame_bytes"
+	if c.scopes == nil && limit > handshakeBytes {
+		limit, tooBig = handshakeBytes, "the frame is over 64 KiB; send connect first"
 	}
 	_, reader, err := c.socket.Reader(ctx)
 	if err != nil {
@@ -103,14 +124,10 @@ func (c *connection) read(ctx context.Context) (request incoming, err error) {
 	case err != nil:
 		return request, err
 	case len(data) > limit:
-		_ = c.socket.Close(websocket.StatusMessageTooBig, "the frame is over the limit; see policy.maxPayload and [limits] frame_bytes")
+		_ = c.socket.Close(websocket.StatusMessageTooBig, tooBig)
 		return request, io.ErrUnexpectedEOF
-	case json.Unmarshal(data, &request) != nil || request.Type != "req" || request.ID == "" || request.Method == "":
-		return request, messages.Errorf(codeInvalidRequest, `a request is JSON like {"type": "req", "id": "1", "method": "health", "params": {}}`)
-	case depth(request.Params) > c.server.Nesting:
-		return request, messages.Errorf(messages.CodeInvalidMessage, "the params are nested more than %d deep; flatten them, or raise [limits] nesting", c.server.Nesting)
 	}
-	return request, nil
+	return decodeRequest(data, c.server.Nesting)
 }
 
 func (c *connection) handle(ctx context.Context, request incoming) {
@@ -162,15 +179,17 @@ func (c *connection) connect(ctx context.Context, request incoming) error {
 	if !ok {
 		return messages.Errorf(messages.CodeUnavailable, "the node is stopping; try again once it is back")
 	}
-	c.leave, c.scopes = leave, hello.Auth.Scopes
 	follow := func() {}
-	if c.may(scopeRead) && (params.Events == nil || *params.Events) {
+	if slices.Contains(hello.Auth.Scopes, scopeRead) && (params.Events == nil || *params.Events) {
 		if follow, err = c.subscribe(ctx, eventFilter{}); err != nil {
+			leave()
 			return err
 		}
 	}
+	c.leave, c.scopes = leave, hello.Auth.Scopes
 	c.write(func() any { return hello })
 	follow()
+	c.tasks.Go(func() { c.pulse(ctx) })
 	return nil
 }
 
@@ -199,10 +218,6 @@ func (c *connection) write(frame func() any) {
 	if err != nil {
 		_ = c.socket.Close(websocket.StatusInternalError, "an answer could not be encoded")
 		return
-	}
-	if c.scopes != nil {
-		c.stuck.Reset(deadAfter)
-		defer c.stuck.Stop()
 	}
 	_ = c.socket.Write(context.Background(), websocket.MessageText, data)
 }

@@ -15,6 +15,36 @@ import (
 	"lemon/messages"
 )
 
+// decodeRequest returns the request's ID even with an error, if it can be read.
+func decodeRequest(data []byte, nesting int) (request incoming, err error) {
+	if depth(data) > nesting+1 {
+		return incoming{ID: idOf(data)}, messages.Errorf(messages.CodeInvalidMessage, "the params are nested more than %d deep; flatten them, or raise [limits] nesting", nesting)
+	}
+	if json.Unmarshal(data, &request) != nil || request.Type != "req" || request.ID == "" || request.Method == "" {
+		return incoming{ID: idOf(data)}, messages.Errorf(codeInvalidRequest, `a request is JSON like {"type": "req", "id": "1", "method": "health", "params": {}}`)
+	}
+	return request, nil
+}
+
+// idOf reads a frame as far as its ID, so that a client is not left waiting for
+// the answer to one that goes wrong later.
+func idOf(data []byte) (id string) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if first, _ := decoder.Token(); first != json.Delim('{') {
+		return ""
+	}
+	for {
+		key, err := decoder.Token()
+		if key == "id" {
+			_ = decoder.Decode(&id) // any but a string counts as none
+			return id
+		}
+		if err != nil || decoder.Decode(new(json.RawMessage)) != nil {
+			return ""
+		}
+	}
+}
+
 // decodeParams ignores fields that it does not know, as newer clients send some.
 func decodeParams(raw json.RawMessage, params any) error {
 	if len(raw) == 0 {
@@ -87,7 +117,7 @@ func unknownField(kind messages.Type, path string) error {
 	return messages.Errorf(messages.CodeInvalidMessage, "%s has no field %.60q; %s", kind.Name, path, hint)
 }
 
-// depth returns how deeply valid JSON nests.
+// depth returns how deeply JSON nests.
 func depth(data []byte) (deepest int) {
 	level, quoted := 0, false
 	for i := 0; i < len(data); i++ {

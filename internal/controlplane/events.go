@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"lemon/messages"
 	"lemon/supervisors"
@@ -52,21 +51,7 @@ func (c *connection) subscribe(ctx context.Context, filter eventFilter) (follow 
 			defer c.socket.CloseNow()
 			supervisors.Protect(func() { _ = events(c.forward) }, c.server.Node.Crashed)
 		})
-		c.tasks.Go(func() { c.tick(ctx) })
 	}, nil
-}
-
-func (c *connection) tick(ctx context.Context) {
-	for ticks := time.Tick(tickEvery); ; {
-		select {
-		case now := <-ticks:
-			if c.filter.Load().allows("tick", "") {
-				c.event("tick", "", map[string]int64{"timestampMs": now.UnixMilli()})
-			}
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 type object = map[string]any
@@ -114,11 +99,15 @@ func completion(run messages.Run) object {
 	usage := run.Usage
 	payload := object{
 		"type": "completed", "ok": run.Status == messages.Completed, "cancelled": run.Status == messages.Cancelled, "status": run.Status,
-		"answer": run.Answer, "model": run.Model, "durationMs": run.EndedAtMs - max(run.StartedAtMs, run.AcceptedAtMs),
-		"usage": struct {
+		"answer": run.Answer, "model": run.Model, "scripted": run.Scripted, "uncertainCalls": run.UncertainCalls,
+		"durationMs": run.EndedAtMs - max(run.StartedAtMs, run.AcceptedAtMs),
+		"usage":      nil, // unless the provider reported some
+	}
+	if total := usage.InputTokens + usage.OutputTokens + usage.CacheReadTokens + usage.CacheWriteTokens; total > 0 {
+		payload["usage"] = struct {
 			messages.Usage
 			TotalTokens int `json:"totalTokens"`
-		}{usage, usage.InputTokens + usage.OutputTokens + usage.CacheReadTokens + usage.CacheWriteTokens},
+		}{usage, total}
 	}
 	if run.Error != nil {
 		payload["error"] = run.Error

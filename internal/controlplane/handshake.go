@@ -10,7 +10,7 @@ import (
 	"lemon/messages"
 )
 
-// The scopes. Each method needs one.
+// The scopes. A method needs all that it lists.
 const (
 	scopeRead      = "operator.read"
 	scopeWrite     = "operator.write"
@@ -82,7 +82,7 @@ func (s *Server) authenticate(raw json.RawMessage) (params connectParams, h hell
 	for _, m := range methods() {
 		h.Features.Methods = append(h.Features.Methods, m.name)
 	}
-	h.Policy.MaxPayload, h.Policy.MaxBufferedBytes, h.Policy.TickIntervalMs = s.FrameBytes, 8<<20, int(tickEvery.Milliseconds())
+	h.Policy.MaxPayload, h.Policy.MaxBufferedBytes, h.Policy.TickIntervalMs = s.FrameBytes, 8<<20, int(pingEvery.Milliseconds())
 	h.Auth.ClientID = params.Client.ID
 	h.Auth.Scopes = slices.DeleteFunc(slices.Clone(allScopes), func(scope string) bool {
 		return len(params.Scopes) > 0 && !slices.Contains(params.Scopes, scope)

@@ -14,9 +14,9 @@ import (
 
 // method is a row of the table in methods.go.
 type method struct {
-	name  string
-	scope string // or "" if it needs not even the handshake
-	doc   string
+	name   string
+	scopes []string // with none, it needs not even the handshake
+	doc    string
 	// waits marks a method that runs beside the connection's later requests.
 	waits  bool
 	params reflect.Type
@@ -34,7 +34,7 @@ type exchange struct {
 func (x *exchange) stream(item any) { x.event(streamEvent, x.id, item) }
 
 func define[P, R any](name, scope, doc string, handle func(context.Context, *exchange, P) (R, error)) method {
-	return method{name: name, scope: scope, doc: doc, params: reflect.TypeFor[P](),
+	return method{name: name, scopes: strings.Fields(scope), doc: doc, params: reflect.TypeFor[P](),
 		invoke: func(ctx context.Context, x *exchange, raw json.RawMessage) (any, error) {
 			var params P
 			if err := decodeParams(raw, &params); err != nil {
@@ -49,17 +49,23 @@ func waiting(m method) method {
 	return m
 }
 
+// revealing marks a method whose answer has content that cannot be left out.
+func revealing(m method) method {
+	m.scopes = append(m.scopes, scopeContent)
+	return m
+}
+
 // find returns a method that this connection may invoke.
 func (c *connection) find(name string) (method, error) {
 	all := methods()
 	at := slices.IndexFunc(all, func(m method) bool { return m.name == name })
 	switch {
-	case at >= 0 && (all[at].scope == "" || c.may(all[at].scope)):
+	case at >= 0 && c.needs(name, all[at].scopes...) == nil:
 		return all[at], nil
 	case c.scopes == nil:
 		return method{}, messages.Errorf(codeHandshakeRequired, "send connect first, with the token as auth.token")
 	case at >= 0:
-		return method{}, c.lacks(name, all[at].scope)
+		return method{}, c.needs(name, all[at].scopes...)
 	}
 	var names []string
 	for _, m := range all {
@@ -68,6 +74,26 @@ func (c *connection) find(name string) (method, error) {
 	return method{}, messages.Errorf(codeMethodNotFound, "there is no method %.60q; %s", name, suggest.Hint(name, names))
 }
 
-func (c *connection) lacks(what, scope string) error {
-	return messages.Errorf(codeForbidden, "%s needs the scope %s, and this connection has [%s]; ask for it in connect", what, scope, strings.Join(c.scopes, ", "))
+// needs refuses what, unless the connection has all of scopes.
+func (c *connection) needs(what string, scopes ...string) error {
+	for _, scope := range scopes {
+		if !c.may(scope) {
+			return messages.Errorf(codeForbidden, "%s needs the scope %s, and this connection has [%s]; ask for it in connect", what, scope, strings.Join(c.scopes, ", "))
+		}
+	}
+	return nil
+}
+
+// mayApprove refuses a message that answers approvals, whichever method carries
+// it, unless the connection has the scope for that.
+func (c *connection) mayApprove(message any) error {
+	switch message := message.(type) {
+	case messages.Decide:
+		return c.needs("Decide", scopeApprovals)
+	case messages.Submit:
+		if message.Approvals == messages.ApprovalsAllow {
+			return c.needs(`approvals: "allow"`, scopeApprovals)
+		}
+	}
+	return nil
 }

@@ -17,7 +17,7 @@ var methods = sync.OnceValue(func() []method {
 	return []method{
 		define("health", "", "Answers `{ok}` while the node serves.", health),
 		define("status", scopeRead, "The node's name, model and load.", status),
-		define("system.stop", scopeAdmin, "Stops the node, as SIGTERM does.", stop),
+		define("system.stop", scopeAdmin, "Stops the node, as SIGTERM does. The connection may close before the answer.", stop),
 		define("events.subscribe", scopeRead, "Chooses the events that the connection gets.", subscribeEvents),
 
 		define("chat.send", scopeWrite, "Submits a prompt. Answers `{runId, sessionKey, effectiveMode}` once it is on disk.", send),
@@ -26,19 +26,19 @@ var methods = sync.OnceValue(func() []method {
 		define("runs.get", scopeRead, "Answers with a run as it stands.", getRun),
 		waiting(define("runs.watch", scopeContent, "Streams a run's events, those so far first. Answers with its receipt.", watch)),
 		define("runs.recent.list", scopeRead, "Answers `{runs}`, newest first.", listRuns),
-		define("runs.active.list", scopeRead, "The same, for runs that have not ended.", listActive),
+		define("runs.active.list", scopeRead, "Answers `{runs}`: those that have not ended, newest first.", listActive),
 
-		define("exec.approvals.get", scopeApprovals, "Answers `{pending, grants}`.", approvals),
-		define("exec.approval.resolve", scopeApprovals, "Answers an approval. The first answer wins.", resolve),
+		define("exec.approvals.get", scopeApprovals, "Answers `{pending, grants}`, and `pending` again as `approvals`.", approvals),
+		define("exec.approval.resolve", scopeApprovals, "Decides an approval. Answers `{resolved, outcome, approval}`, or `CONFLICT` if it is no longer pending.", resolve),
 		define("exec.approvals.revoke", scopeApprovals, "Deletes a grant.", revoke),
 
 		define("actor.tree", scopeRead, "The supervision tree.", tree),
 		define("actor.messages", scopeRead, "The messages that actors take.", catalog),
 		waiting(define("actor.watch", scopeRead, "Streams every actor's starts and exits.", watchTree)),
-		waiting(define("actor.trace", scopeAdmin, "Streams what happens to one actor.", trace)),
-		define("actor.inspect", scopeAdmin, "An actor's state.", inspect),
-		define("actor.ask", scopeAdmin, "Sends an actor a message, and answers with its reply.", ask),
-		define("actor.tell", scopeAdmin, "The same, without the reply. A refusal is still an error.", tell),
+		revealing(waiting(define("actor.trace", scopeAdmin, "Streams what happens to one actor.", trace))),
+		revealing(define("actor.inspect", scopeAdmin, "An actor's state.", inspect)),
+		revealing(define("actor.ask", scopeAdmin, "Sends an actor a message, and answers with its reply.", ask)),
+		define("actor.tell", scopeAdmin, "Sends an actor a message, and drops its reply. A refusal is still an error.", tell),
 		waiting(define("actor.kill", scopeAdmin, "Kills an actor, which its supervisor restarts.", kill)),
 	}
 })
@@ -65,8 +65,8 @@ func send(ctx context.Context, x *exchange, params sendParams) (messages.Accepte
 	if len(params.Images) > 0 {
 		return messages.Accepted{}, messages.Errorf(messages.CodeInvalidMessage, "this node takes no images; send text alone")
 	}
-	if params.Approvals == messages.ApprovalsAllow && !x.may(scopeApprovals) {
-		return messages.Accepted{}, x.lacks(`approvals: "allow"`, scopeApprovals)
+	if err := x.mayApprove(params.Submit); err != nil {
+		return messages.Accepted{}, err
 	}
 	params.Prompt = cmp.Or(params.Prompt, params.Message)
 	// A client that leaves must not turn a sure admission into an unknown one.
@@ -129,6 +129,10 @@ func (c *connection) shown(run messages.Run) messages.Run {
 		if run.WaitingFor != nil {
 			run.WaitingFor = &messages.Wait{Kind: run.WaitingFor.Kind}
 		}
+		// A provider's error may quote the prompt.
+		if run.Error != nil {
+			run.Error = messages.Errorf(run.Error.Code, "the details need the scope %s", scopeContent)
+		}
 	}
 	return run
 }
@@ -142,9 +146,26 @@ func approvals(_ context.Context, x *exchange, _ none) (Approvals, error) {
 	return Approvals{Pending: pending, Approvals: pending, Grants: grants}, err
 }
 
-func resolve(_ context.Context, x *exchange, decision messages.Decide) (Resolved, error) {
-	approval, err := x.Decide(decision)
-	return Resolved{Resolved: true, Outcome: decision.Decision, Approval: approval}, err
+type resolveParams struct {
+	messages.Decide
+	ExpectedSessionKey string `json:"expectedSessionKey" doc:"Refuse unless the approval is of this session."`
+	ExpectedRunID      string `json:"expectedRunId" doc:"Refuse unless the approval is of this run."`
+}
+
+func resolve(_ context.Context, x *exchange, params resolveParams) (Resolved, error) {
+	pending, err := x.Approvals()
+	if err != nil {
+		return Resolved{}, err
+	}
+	for _, ask := range pending {
+		expected := cmp.Or(params.ExpectedSessionKey, ask.SessionKey) == ask.SessionKey && cmp.Or(params.ExpectedRunID, ask.RunID) == ask.RunID
+		if ask.ApprovalID == params.ApprovalID && !expected {
+			return Resolved{}, messages.Errorf(messages.CodeConflict,
+				"that approval is of %s in session %q, which is not what you expected; exec.approvals.get lists what is pending", ask.RunID, ask.SessionKey)
+		}
+	}
+	approval, err := x.Decide(params.Decide)
+	return Resolved{Resolved: true, Outcome: params.Decision, Approval: approval}, err
 }
 
 func revoke(_ context.Context, x *exchange, ref GrantRef) (Done, error) {
@@ -174,6 +195,9 @@ func inspect(ctx context.Context, x *exchange, ref ActorRef) (any, error) {
 
 func ask(ctx context.Context, x *exchange, letter Letter) (any, error) {
 	message, err := letter.open()
+	if err == nil {
+		err = x.mayApprove(message)
+	}
 	if err != nil {
 		return nil, err
 	}
