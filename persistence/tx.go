@@ -79,11 +79,12 @@ func (tx *Tx) keys(prefix, after string, reverse bool, yield func(string) bool) 
 	precedes := func(a, b string) bool { return a != b && (a < b) != reverse }
 	wanted := func(key string) bool { return strings.HasPrefix(key, prefix) && (after == "" || precedes(after, key)) }
 	staged := slices.DeleteFunc(slices.Sorted(maps.Keys(tx.staged)), func(key string) bool { return !wanted(key) })
-	start := after
+	// Badger's iterator ends at once if it starts outside the prefix.
+	start := max(after, prefix)
 	if reverse {
 		slices.Reverse(staged)
-		if after == "" {
-			start = prefix + "\xff\xff\xff\xff"
+		if start = prefix + "\xff\xff\xff\xff"; after != "" {
+			start = min(start, after)
 		}
 	}
 	stored := tx.txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix), Reverse: reverse})
