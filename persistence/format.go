@@ -102,6 +102,7 @@ func (s *Store) restoreLatestBackup() (version int, err error) {
 		if err = s.db.DropAll(); err == nil {
 			err = s.db.Load(file, 16)
 		}
+		s.latest.renew(s.db)
 		return version, errors.Join(err, file.Close())
 	}
 	return 0, fmt.Errorf("%s holds no backup", s.dir)

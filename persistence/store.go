@@ -46,6 +46,7 @@ type Store struct {
 	options Options
 	lock    *os.File
 	writer  writer
+	latest  latest
 
 	open   sync.RWMutex // held for reading while db is in use
 	closed bool
@@ -89,6 +90,7 @@ func (s *Store) start() (err error) {
 	if s.db, err = s.openBadger(); err != nil {
 		return fmt.Errorf("open the store in %s: %w", s.dir, err)
 	}
+	s.latest.renew(s.db)
 	s.keepBallast()
 	return s.migrate(found)
 }
@@ -137,6 +139,7 @@ func (s *Store) Close() error {
 		return nil
 	}
 	s.closed = true
+	s.latest.now.release()
 	return errors.Join(s.db.Close(), s.lock.Close())
 }
 
@@ -148,14 +151,6 @@ func (s *Store) use(work func() error) error {
 		return ErrClosed
 	}
 	return work()
-}
-
-// View calls read with a transaction that cannot write. read must not call the
-// store.
-func (s *Store) View(read func(*Tx) error) error {
-	return s.use(func() error {
-		return s.db.View(func(txn *badger.Txn) error { return (&Tx{txn: txn}).call(read) })
-	})
 }
 
 // Collect frees the space of deleted large values, and restores the ballast.

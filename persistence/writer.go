@@ -3,6 +3,7 @@ package persistence
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -18,6 +19,8 @@ type writer struct {
 	mu      sync.Mutex
 	queue   []*update
 	leading bool
+	// shared is whether the last leader had company. Only the leader uses it.
+	shared bool
 }
 
 type update struct {
@@ -61,14 +64,11 @@ func (w *writer) join(u *update) (leads bool) {
 
 func (s *Store) lead() {
 	w := &s.writer
-	w.mu.Lock()
-	updates := w.queue
-	w.queue = nil
-	w.mu.Unlock()
-
+	updates := w.gather()
 	s.write(updates)
 
 	w.mu.Lock()
+	w.shared = len(updates)+len(w.queue) > 1
 	if w.leading = len(w.queue) > 0; w.leading {
 		w.queue[0].leads = true
 		w.queue[0].wake <- struct{}{}
@@ -77,6 +77,26 @@ func (s *Store) lead() {
 	for _, u := range updates[1:] {
 		u.wake <- struct{}{}
 	}
+}
+
+// maxYields bounds how long a leader waits for company.
+const maxYields = 8
+
+// gather takes the queue. On a fast disk few updates arrive during a commit, so
+// among busy callers the leader first lets those that can run do so, for as long
+// as that brings more. It sets no timer, and a lone caller never waits.
+func (w *writer) gather() []*update {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for yields, seen := 0, 0; w.shared && yields < maxYields && len(w.queue) > seen; yields++ {
+		seen = len(w.queue)
+		w.mu.Unlock()
+		runtime.Gosched()
+		w.mu.Lock()
+	}
+	updates := w.queue
+	w.queue = nil
+	return updates
 }
 
 // write runs updates in order, in as few commits as Badger allows.
@@ -162,10 +182,14 @@ func (s *Store) commit(b *batch) error {
 }
 
 func (s *Store) sync(b *batch) error {
-	if around := s.options.AroundCommit; around != nil {
-		return around(len(b.updates), b.txn.Commit)
+	commit := func() error {
+		defer s.latest.renew(s.db)
+		return b.txn.Commit()
 	}
-	return b.txn.Commit()
+	if around := s.options.AroundCommit; around != nil {
+		return around(len(b.updates), commit)
+	}
+	return commit()
 }
 
 // cost is an upper bound on what writes count towards Badger's limits on a
