@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -67,7 +68,8 @@ func report(w io.Writer, results []result) error {
 		taken[r.name] = r.figure
 	}
 	var missed []string
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ROW\tWHAT\tFIGURE\tTO BASELINE\tTARGET\tVERDICT")
 	for _, r := range results {
 		var ratios []string
@@ -80,10 +82,14 @@ func report(w io.Writer, results []result) error {
 			missed = append(missed, fmt.Sprintf("%s is %.6g, and must be %s", r.name, r.figure, text))
 		}
 	}
-	if err := table.Flush(); err != nil || missed == nil {
-		return err
+	_ = table.Flush() // into memory
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
 	}
-	return fmt.Errorf("%s", strings.Join(missed, "; "))
+	if missed != nil {
+		return errors.New(strings.Join(missed, "; "))
+	}
+	return nil
 }
 
 // rounded keeps three digits, or all before the point, and at most three decimals.

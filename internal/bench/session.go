@@ -44,7 +44,10 @@ func (s session) turn() error {
 	if err := s.client.Call(s.node.ctx, "runs.watch", run, &receipt); err != nil || answered(receipt) {
 		return err
 	}
-	return fmt.Errorf("a run ended %s with the answer %q and the error %+v", receipt.Status, receipt.Answer, receipt.Error)
+	if receipt.Error != nil {
+		return fmt.Errorf("a run ended %s: %w", receipt.Status, receipt.Error)
+	}
+	return fmt.Errorf("a run answered %q, which the model did not say", receipt.Answer)
 }
 
 func (s session) talk(turns int) error {
