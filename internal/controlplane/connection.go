@@ -144,8 +144,9 @@ func (c *connection) handle(ctx context.Context, request incoming) {
 	}
 	invoke := func() {
 		supervisors.Protect(func() {
-			result, err := m.invoke(ctx, &exchange{connection: c, Runtime: c.server.Runtime, id: request.ID}, request.Params)
-			if ctx.Err() == nil {
+			x := &exchange{connection: c, Runtime: c.server.Runtime, id: request.ID}
+			result, err := m.invoke(ctx, x, request.Params)
+			if ctx.Err() == nil && !x.answered {
 				c.answer(request.ID, result, err)
 			}
 		}, func(crash *supervisors.Crash) {

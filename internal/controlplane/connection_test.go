@@ -108,7 +108,7 @@ func TestARunOutlivesItsClient(t *testing.T) {
 	run := first.submit("a", "drip")
 	f.drip <- "half "
 	first.await("event", "chat")
-	first.socket.CloseNow()
+	f.must(first.socket.CloseNow())
 
 	second := f.connect("operator.content")
 	watch := second.send("runs.watch", object{"runId": run})

@@ -48,7 +48,7 @@ func (c *connection) subscribe(ctx context.Context, filter eventFilter) (follow 
 	}
 	return func() {
 		c.tasks.Go(func() {
-			defer c.socket.CloseNow()
+			defer func() { _ = c.socket.CloseNow() }()
 			supervisors.Protect(func() { _ = events(c.forward) }, c.server.Node.Crashed)
 		})
 	}, nil

@@ -28,6 +28,8 @@ type exchange struct {
 	*connection
 	*actors.Runtime
 	id string
+	// answered is set by a handler that has sent the answer itself.
+	answered bool
 }
 
 // stream sends an item ahead of the answer.

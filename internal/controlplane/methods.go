@@ -209,6 +209,14 @@ func tell(ctx context.Context, x *exchange, letter Letter) (Done, error) {
 	return done(err)
 }
 
+// ownAddress is where a node's tree has this server.
+const ownAddress = "controlplane"
+
 func kill(ctx context.Context, x *exchange, ref ActorRef) (Done, error) {
+	if ref.Address == ownAddress {
+		// Afterwards there is no connection to answer on.
+		x.answer(x.id, Done{OK: true}, nil)
+		x.answered = true
+	}
 	return done(x.Kill(ctx, ref.Address))
 }

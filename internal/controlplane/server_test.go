@@ -117,7 +117,7 @@ func TestAKilledControlPlaneReturnsOnItsPort(t *testing.T) {
 	run := w.submit("a", "drip")
 	f.drip <- "before "
 	for range 3 {
-		w.send("actor.kill", object{"address": "controlplane"})
+		w.call("actor.kill", object{"address": "controlplane"}).has("ok", true)
 		w.closedWith(websocket.StatusGoingAway)
 		w = f.connect()
 	}
@@ -152,12 +152,12 @@ func TestClientsThatVanishLeaveNothingBehind(t *testing.T) {
 	owner.await("event", "chat")
 	before := goleak.IgnoreCurrent()
 	for range 20 {
-		f.dial().socket.CloseNow()
+		f.must(f.dial().socket.CloseNow())
 		w := f.connect()
 		w.send("agent.wait", object{"runId": run})
 		w.await("id", w.send("runs.watch", object{"runId": run}))
 		w.await("id", w.send("actor.trace", object{"address": "session/a"}))
-		w.socket.CloseNow()
+		f.must(w.socket.CloseNow())
 	}
 	f.eventually("their subscriptions to end", func() bool {
 		return owner.call("actor.inspect", object{"address": "bus"}).matches("payload.subscribers", 1.0)
