@@ -40,10 +40,15 @@ func (j *Job) Approve(ctx context.Context, ask messages.Approval) (refusal strin
 			return "", err
 		}
 	}
-	if err := j.runtime.claim(ctx, claim{run: j.ID, returning: true}); ctx.Err() == nil {
-		return refusal, err
-	}
-	return "", context.Cause(ctx)
+	return refusal, j.reclaim(ctx)
+}
+
+// reclaim waits for a slot in place of the one that was lent.
+func (j *Job) reclaim(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(j.unpaused, func() { cancel(context.Cause(j.unpaused)) })()
+	return j.runtime.claim(ctx, claim{run: j.ID, returning: true})
 }
 
 // consider returns the answer to ask if there is one, and otherwise the stored

@@ -21,19 +21,28 @@ func (r *Runtime) Cancel(ctx context.Context, request messages.Cancel) (messages
 	if errors.Is(err, supervisors.ErrNotDelivered) || errors.Is(err, supervisors.ErrUnknown) && request.RunID != "" {
 		return r.cancel(key, request)
 	}
+	if errors.Is(err, supervisors.ErrUnknown) {
+		// Made again, it could end the run after the one that was meant.
+		err = messages.Errorf(messages.CodeOutcomeUnknown, "the cancel may have been stored (%v); `lemon runs list` will tell", err)
+	}
 	cancelling, _ := reply.(messages.Cancelling)
 	return cancelling, err
 }
 
-func (r *Runtime) conversationOf(request messages.Cancel) (string, error) {
-	if request.RunID != "" {
-		run, err := r.Run(request.RunID)
-		return run.SessionKey, err
-	}
-	if request.SessionKey == "" {
+func (r *Runtime) conversationOf(request messages.Cancel) (key string, err error) {
+	if request.RunID == "" && request.SessionKey == "" {
 		return "", messages.Errorf(messages.CodeInvalidMessage, "say what to cancel, by runId or sessionKey")
 	}
-	return r.resolveKey(request.SessionKey)
+	if request.SessionKey != "" {
+		if key, err = r.resolveKey(request.SessionKey); err != nil || request.RunID == "" {
+			return key, err
+		}
+	}
+	run, err := r.Run(request.RunID)
+	if err == nil && key != "" && key != run.SessionKey {
+		err = messages.Errorf(messages.CodeInvalidMessage, "%s belongs to session %q, not %q; name only the run", run.RunID, run.SessionKey, key)
+	}
+	return run.SessionKey, err
 }
 
 func (r *Runtime) cancel(key string, request messages.Cancel) (messages.Cancelling, error) {

@@ -41,12 +41,13 @@ func (r *Runtime) change(key string, edit func(*change) error) error {
 		}
 		return c.save()
 	})
-	if err == nil {
-		for _, receipt := range c.receipts {
+	if err != nil && !errors.Is(err, persistence.ErrCommit) {
+		return err
+	}
+	for _, receipt := range c.receipts {
+		if err == nil || r.kept(receipt) {
 			r.announce(receipt)
 		}
-	} else if !errors.Is(err, persistence.ErrCommit) {
-		return err
 	}
 	if c.queue.Active.ID != c.was {
 		r.tree.Lookup(workerKind + "/" + key).Send(wake{})
@@ -54,6 +55,12 @@ func (r *Runtime) change(key string, edit func(*change) error) error {
 		r.tree.Lookup(runKind + "/" + c.was).Send(wake{})
 	}
 	return err
+}
+
+// kept reports whether a receipt is stored although its commit failed.
+func (r *Runtime) kept(receipt messages.Run) bool {
+	rec, _, _ := read(r.store, runsTable, receipt.RunID)
+	return rec.EndedAtMs == receipt.EndedAtMs
 }
 
 func (r *Runtime) announce(receipt messages.Run) {

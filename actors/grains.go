@@ -59,21 +59,28 @@ func identity(ctx *supervisors.Context) string {
 func (r *Runtime) conversation(key string) supervisors.Child {
 	coordinator := r.grain(coordinatorKind, key)
 	coordinator.Restart, coordinator.Significant = supervisors.Transient, true
+	session := r.grain(sessionKind, key)
+	session.Shutdown = r.stopGrace
 	child := supervisors.Spec{
 		Name:      conversationKind + "/" + key,
 		Intensity: supervisors.Intensity{Restarts: 20, Within: 10 * time.Second},
-		Children:  []supervisors.Child{coordinator, r.grain(workerKind, key), r.grain(sessionKind, key)},
+		Children:  []supervisors.Child{coordinator, r.grain(workerKind, key), session},
 	}.Child()
 	child.Restart = supervisors.Transient
 	return child
 }
 
+const activationWait = 250 * time.Millisecond
+
 // localLookup activates grains on this node, under our own supervisors.
 type localLookup struct{ *Runtime }
 
 func (l localLookup) Get(grain *cluster.ClusterIdentity) *actor.PID {
+	// A supervisor that is draining answers nobody, and the caller may have a deadline.
+	ctx, cancel := context.WithTimeout(context.Background(), activationWait)
+	defer cancel()
 	// A failure leaves the grain absent, which the caller has to handle anyway.
-	_, _ = l.tree.Lookup(conversationsName).StartChild(context.Background(), l.conversation(grain.Identity))
+	_, _ = l.tree.Lookup(conversationsName).StartChild(ctx, l.conversation(grain.Identity))
 	if ref := l.tree.Lookup(grain.Kind + "/" + grain.Identity); ref != nil {
 		return ref.PID()
 	}
@@ -100,8 +107,25 @@ func sleeps(kind string) bool {
 
 // call delivers message once, waiting out a restart or a passivation if it must.
 func (r *Runtime) call(ctx context.Context, address string, message any) (any, error) {
+	return r.redeliver(ctx, func() (any, error) { return r.find(address).Call(ctx, message) })
+}
+
+// query is call for a message that changes nothing. It asks again if the actor
+// is stopped or killed before it answers.
+func (r *Runtime) query(ctx context.Context, address string, message any) (any, error) {
+	for {
+		reply, err := r.call(ctx, address, message)
+		stopped := errors.Is(err, supervisors.ErrShutdown) || errors.Is(err, supervisors.ErrKilled)
+		if !stopped || ctx.Err() != nil {
+			return reply, err
+		}
+	}
+}
+
+// redeliver repeats a call for as long as it is not delivered, or until ctx ends.
+func (r *Runtime) redeliver(ctx context.Context, call func() (any, error)) (any, error) {
 	for delay := 100 * time.Microsecond; ; delay = min(2*delay, 100*time.Millisecond) {
-		reply, err := r.find(address).Call(ctx, message)
+		reply, err := call()
 		if !errors.Is(err, supervisors.ErrNotDelivered) {
 			return reply, err
 		}

@@ -69,7 +69,7 @@ func covers(grants []messages.Grant, ask messages.Approval) bool {
 		case grant.Tool != ask.Tool:
 		case len(grant.Prefix) > 0:
 			uncovered = slices.DeleteFunc(uncovered, func(words []string) bool { return hasPrefix(words, grant.Prefix) })
-		case grant.Digest == ask.Digest, grant.Digest == "" && !ask.Executes:
+		case grant.Digest == "" && !ask.Executes, grant.Digest != "" && grant.Digest == ask.Digest:
 			return true
 		}
 	}

@@ -37,8 +37,11 @@ type Job struct {
 	seq     int64
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
-	pausing chan struct{}
-	stirred chan struct{} // holds a token after a wake
+	// unpaused ends with ctx or at a pause, whichever comes first. Waits use it.
+	unpaused context.Context
+	endWaits context.CancelCauseFunc
+	pausing  chan struct{}
+	stirred  chan struct{} // holds a token after a wake
 
 	mu         sync.Mutex
 	passengers []string // with the injections that were handed out; only appended to
@@ -51,6 +54,7 @@ type Job struct {
 func newJob(life context.Context, r *Runtime, key, id string) *Job {
 	job := &Job{ID: id, runtime: r, key: key, pausing: make(chan struct{}), stirred: make(chan struct{}, 1)}
 	job.ctx, job.cancel = context.WithCancelCause(life)
+	job.unpaused, job.endWaits = context.WithCancelCause(job.ctx)
 	return job
 }
 

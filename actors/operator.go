@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func (r *Runtime) Ask(ctx context.Context, address string, message any) (any, er
 	}
 	ctx, cancel := context.WithTimeout(ctx, admissionWindow)
 	defer cancel()
-	reply, err := r.call(ctx, address, message)
+	reply, err := r.query(ctx, address, message)
 	if errors.Is(err, supervisors.ErrNotDelivered) || errors.Is(err, supervisors.ErrUnknown) {
 		err = messages.Errorf(messages.CodeUnavailable, "%v; `lemon actor tree` shows its restarts", err)
 	}
@@ -101,7 +102,8 @@ func takes(kind string, message any) error {
 	if len(taken) == 0 {
 		return messages.Errorf(messages.CodeInvalidAddress, "%s takes no messages; `lemon actor messages` shows who takes what", kind)
 	}
-	return messages.Errorf(messages.CodeInvalidMessage, "%s takes no %s; send it %s", kind, reflect.TypeOf(message).Name(), strings.Join(taken, ", "))
+	name := strings.TrimPrefix(fmt.Sprintf("%T", message), "messages.")
+	return messages.Errorf(messages.CodeInvalidMessage, "%s takes no %s; send it %s", kind, name, strings.Join(taken, ", "))
 }
 
 // parse splits an address. It is valid if its actor is there, or could be.

@@ -36,7 +36,7 @@ func (rec record) resume(at restart) (record, *messages.Error) {
 			a.Deaths++
 		}
 		switch {
-		case a.OneShot:
+		case a.abandoned(at.boot):
 			return rec, messages.Errorf(messages.CodeAbandoned,
 				"the command that started this run is gone; work outlives its command only on a node that `lemon node start` started")
 		case idle > at.resumeWithin:
@@ -54,6 +54,9 @@ func (rec record) resume(at restart) (record, *messages.Error) {
 	}
 	return rec, nil
 }
+
+// abandoned reports whether the run was wanted only by a process before boot.
+func (a attempt) abandoned(boot string) bool { return a.OneShot && a.Boot != boot && a.Rescuer != boot }
 
 // statusAfter returns the status of a run that ended with err.
 func statusAfter(err *messages.Error) messages.Status {

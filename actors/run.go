@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -10,10 +11,6 @@ import (
 	"lemon/persistence"
 	"lemon/supervisors"
 )
-
-// stopGrace is how long an agent has to stop once its context has ended. After
-// that its run goes on without it, and its writes are refused.
-const stopGrace = 5 * time.Second
 
 // run is one attempt at a run. If it fails, its supervisor starts the next.
 type run struct {
@@ -28,10 +25,11 @@ func (r *run) Start(ctx *supervisors.Context) error {
 	key := strings.TrimPrefix(ctx.Parent().Name(), conversationKind+"/")
 	r.job, r.done = newJob(ctx, r.Runtime, key, identity(ctx)), make(chan struct{})
 	lastExit := ctx.LastExit()
-	ctx.Go(func(life context.Context) any {
+	ctx.Go(func(context.Context) any {
 		defer close(r.done)
-		return attempted{r.attempt(life, lastExit)}
+		return attempted{r.attempt(lastExit)}
 	})
+	ctx.Self().Send(wake{}) // a cancel that is already stored must not wait for a slot
 	return nil
 }
 
@@ -59,13 +57,13 @@ func (r *run) Stop(*supervisors.Context) {
 	}
 }
 
-func (r *run) attempt(life context.Context, lastExit error) error {
+func (r *run) attempt(lastExit error) error {
 	job := r.job
-	if lastExit != nil {
-		// The attempt before may have lent its slot.
-		if err := r.claim(life, claim{run: job.ID, returning: true}); err != nil {
-			return ignore(err, errNoLongerWanted)
-		}
+	// The run has no slot if an earlier attempt lent it, or the scheduler has
+	// restarted. One that is cancelled needs none to end.
+	err := r.claim(job.unpaused, claim{run: job.ID, returning: true})
+	if _, cancelled := errors.AsType[*messages.Error](context.Cause(job.ctx)); err != nil && !cancelled {
+		return ignore(ignore(err, errNoLongerWanted), errPaused)
 	}
 	if started, err := r.begin(lastExit); !started {
 		r.release(job.ID)
@@ -132,14 +130,16 @@ func (r *run) execute() (Outcome, error) {
 	job := r.job
 	patience, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	defer context.AfterFunc(job.ctx, func() { time.AfterFunc(stopGrace, giveUp) })()
+	defer context.AfterFunc(job.ctx, func() { time.AfterFunc(r.stopGrace, giveUp) })()
 
-	reply, err := r.call(patience, sessionKind+"/"+job.key, execute{job})
+	reply, err := r.redeliver(job.unpaused, func() (any, error) {
+		return r.tree.Lookup(sessionKind+"/"+job.key).Call(patience, execute{job})
+	})
 	if result, answered := reply.(executed); answered {
 		return result.outcome, result.err
 	}
-	if patience.Err() != nil {
-		err = context.Cause(job.ctx)
+	if patience.Err() != nil || errors.Is(err, supervisors.ErrNotDelivered) {
+		err = cmp.Or(context.Cause(job.ctx), errPaused)
 	}
 	return Outcome{}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base32"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -56,12 +57,16 @@ type Runtime struct {
 	limits    Limits
 	oneShot   bool
 	onReceipt func(messages.Run)
+	// stopGrace is how long an agent has to stop once its context has ended. After
+	// that its run goes on without it, and its writes are refused.
+	stopGrace time.Duration
 
-	boot    string // tells this process's work from an earlier one's
-	grains  *cluster.Cluster
-	kinds   map[string]*cluster.Kind
-	awake   atomic.Int64 // conversations in memory
-	adopted atomic.Bool  // whether a lasting process will take over this one's runs
+	claiming sync.Map // the IDs of runs that are asking for a slot
+	boot     string   // tells this process's work from an earlier one's
+	grains   *cluster.Cluster
+	kinds    map[string]*cluster.Kind
+	awake    atomic.Int64 // conversations in memory
+	adopted  atomic.Bool  // whether a lasting process will take over this one's runs
 }
 
 var _ messages.Submitter = (*Runtime)(nil)
@@ -70,7 +75,7 @@ var _ messages.Submitter = (*Runtime)(nil)
 func New(options Options) *Runtime {
 	r := &Runtime{
 		tree: options.Tree, store: options.Store, executor: options.Executor, limits: options.Limits,
-		oneShot: options.OneShot, onReceipt: options.OnReceipt, boot: uuid.NewString()[:13],
+		oneShot: options.OneShot, onReceipt: options.OnReceipt, stopGrace: 5 * time.Second, boot: uuid.NewString()[:13],
 	}
 	r.registerGrains()
 	return r
@@ -100,7 +105,7 @@ func (r *Runtime) Recovery() supervisors.Child {
 
 // Load counts the work in hand.
 func (r *Runtime) Load(ctx context.Context) (messages.Load, error) {
-	reply, err := r.call(ctx, schedulerName, messages.Inspect{})
+	reply, err := r.query(ctx, schedulerName, messages.Inspect{})
 	if err != nil {
 		return messages.Load{}, err
 	}

@@ -24,14 +24,14 @@ type (
 	// claim is answered when the run has a slot.
 	claim struct {
 		run string
-		// returning marks a run that lent its slot, and so goes first.
+		// returning marks a run that has had a slot, and so goes before those that have not.
 		returning bool
 	}
 	release struct{ run string }
 )
 
 type claimant struct {
-	run    string
+	claim
 	answer func(any, error)
 }
 
@@ -41,11 +41,22 @@ type schedulerState struct {
 	Waiting []string `json:"waiting"`
 }
 
-var errNoLongerWanted = errors.New("the run ended while it waited for a slot")
+var (
+	errNoLongerWanted = errors.New("the run ended while it waited for a slot")
+	errReleased       = errors.New("the run's place in line was given up")
+)
 
+// claim returns nil when the run has a slot. If ctx ends first, the run keeps
+// its place in line.
 func (r *Runtime) claim(ctx context.Context, request claim) error {
+	r.claiming.Store(request.run, nil)
+	defer r.claiming.Delete(request.run)
 	for {
-		if _, err := r.call(ctx, schedulerName, request); ctx.Err() != nil || !errors.Is(err, supervisors.ErrUnknown) {
+		_, err := r.call(ctx, schedulerName, request)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if !errors.Is(err, supervisors.ErrUnknown) && !errors.Is(err, errReleased) {
 			return err
 		}
 	}
@@ -55,7 +66,7 @@ func (r *Runtime) claim(ctx context.Context, request claim) error {
 // there to hear it reads the same from the store when it starts.
 func (r *Runtime) release(run string) { r.tree.Lookup(schedulerName).Send(release{run}) }
 
-// Start gives each live run its slot back.
+// Start gives each live run its slot back, unless it has lent it or is asking for one.
 func (s *scheduler) Start(*supervisors.Context) error {
 	s.held = map[string]struct{}{}
 	conversations := s.tree.Lookup(conversationsName)
@@ -66,7 +77,8 @@ func (s *scheduler) Start(*supervisors.Context) error {
 		for _, conversation := range conversations.Snapshot().Children {
 			for _, grain := range conversation.Children {
 				if id, isRun := strings.CutPrefix(grain.Name, runKind+"/"); isRun {
-					if rec, found := runsTable.Get(tx, id); found && !rec.Status.Ended() && rec.WaitingFor == nil {
+					_, asking := s.claiming.Load(id)
+					if rec, found := runsTable.Get(tx, id); found && !asking && !rec.Status.Ended() && rec.WaitingFor == nil {
 						s.held[id] = struct{}{}
 					}
 				}
@@ -79,11 +91,11 @@ func (s *scheduler) Start(*supervisors.Context) error {
 func (s *scheduler) Receive(ctx *supervisors.Context, message any) (any, error) {
 	switch message := message.(type) {
 	case claim:
-		s.line(message, claimant{message.run, ctx.Defer()})
+		s.line(claimant{message, ctx.Defer()})
 	case release:
 		delete(s.held, message.run)
 		if at := s.place(message.run); at >= 0 {
-			s.waiting[at].answer(nil, errNoLongerWanted)
+			s.waiting[at].answer(nil, errReleased)
 			s.waiting = slices.Delete(s.waiting, at, at+1)
 		}
 	case messages.Inspect:
@@ -101,20 +113,33 @@ func (s *scheduler) Receive(ctx *supervisors.Context, message any) (any, error) 
 	return nil, nil
 }
 
-func (s *scheduler) line(request claim, waiter claimant) {
-	if _, has := s.held[request.run]; has {
+func (s *scheduler) line(waiter claimant) {
+	if _, has := s.held[waiter.run]; has {
 		waiter.answer(nil, nil)
-	} else if at := s.place(request.run); at >= 0 {
+	} else if at := s.place(waiter.run); at >= 0 {
 		earlier := s.waiting[at].answer
 		s.waiting[at].answer = func(reply any, err error) {
 			earlier(reply, err)
 			waiter.answer(reply, err)
 		}
-	} else if request.returning {
-		s.waiting = slices.Insert(s.waiting, 0, waiter)
+	} else if err := s.checkWanted(waiter.run); err != nil {
+		waiter.answer(nil, err)
 	} else {
-		s.waiting = append(s.waiting, waiter)
+		at := len(s.waiting)
+		for waiter.returning && at > 0 && !s.waiting[at-1].returning {
+			at--
+		}
+		s.waiting = slices.Insert(s.waiting, at, waiter)
 	}
+}
+
+// checkWanted refuses a claim that comes after the receipt, as no release would follow it.
+func (s *scheduler) checkWanted(run string) error {
+	rec, found, err := read(s.store, runsTable, run)
+	if err == nil && (!found || rec.Status.Ended()) {
+		return errNoLongerWanted
+	}
+	return err
 }
 
 func (s *scheduler) place(run string) int {

@@ -127,6 +127,7 @@ func (j *Job) paused() bool {
 
 func (j *Job) pause() {
 	close(j.pausing)
+	j.endWaits(errPaused)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.abandon != nil {

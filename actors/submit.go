@@ -90,8 +90,8 @@ func (r *Runtime) resubmit(ctx context.Context, a admission, use keyUse) (messag
 	ended := false
 	err = r.store.Update(func(tx *persistence.Tx) error {
 		rec, _ := runsTable.Get(tx, accepted.RunID)
-		if ended = rec.Status.Ended(); rec.Attempt.OneShot && rec.Attempt.Boot != r.boot {
-			rec.Attempt.OneShot = false
+		if ended = rec.Status.Ended(); rec.Attempt.abandoned(r.boot) {
+			rec.Attempt.OneShot, rec.Attempt.Rescuer = r.ownsItsRuns(), r.boot
 			runsTable.Put(tx, rec.RunID, rec)
 		}
 		return nil

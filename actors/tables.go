@@ -39,8 +39,10 @@ type attempt struct {
 	// Boot is the process that last started the run, or else accepted it.
 	Boot string `json:"boot,omitempty"`
 	// OneShot marks a run that is wanted only while that process lives.
-	OneShot    bool  `json:"oneShot,omitempty"`
-	ActiveAtMs int64 `json:"activeAtMs,omitempty"`
+	OneShot bool `json:"oneShot,omitempty"`
+	// Rescuer is a later one-shot process that has asked for the run by its key.
+	Rescuer    string `json:"rescuer,omitempty"`
+	ActiveAtMs int64  `json:"activeAtMs,omitempty"`
 	// Paused marks a run that was stopped in good order.
 	Paused bool `json:"paused,omitempty"`
 	// Crashes of the run, and Deaths of its process, since it last made progress.

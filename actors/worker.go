@@ -45,6 +45,11 @@ func (w *worker) Receive(ctx *supervisors.Context, message any) (any, error) {
 		if w.woken || message.err != nil {
 			return nil, w.look(ctx)
 		}
+	case supervisors.Down:
+		if message.Actor.Name() == runKind+"/"+w.current {
+			w.current = ""
+			return nil, w.look(ctx)
+		}
 	case messages.Inspect:
 		state := workerState{SessionKey: w.key, State: "idle", RunID: w.current}
 		if w.launching {
@@ -66,22 +71,30 @@ func (w *worker) look(ctx *supervisors.Context) error {
 		return err
 	}
 	id := q.Active.ID
-	switch {
+	switch run := w.tree.Lookup(runKind + "/" + id); {
 	case id == "":
 		w.tree.Lookup(coordinatorKind + "/" + w.key).Send(settled{})
-	case id != w.current && w.tree.Lookup(runKind+"/"+id) == nil:
+	case id == w.current:
+	case run != nil:
+		// An earlier worker launched it. If its start fails, nothing else would retry.
+		ctx.Monitor(run)
+	default:
 		w.launching = true
 		supervisor := ctx.Parent()
-		ctx.Go(func(life context.Context) any { return launched{w.launch(life, supervisor, id)} })
+		ctx.Go(func(life context.Context) any { return launched{w.launch(life, supervisor, id, q.Started)} })
 	}
 	w.current = id
 	return nil
 }
 
-func (w *worker) launch(ctx context.Context, supervisor *supervisors.Ref, id string) error {
+// launch starts a run's actor. One that has started before waits for its slot
+// itself, since only it can end the run if a cancel comes meanwhile.
+func (w *worker) launch(ctx context.Context, supervisor *supervisors.Ref, id string, started bool) (err error) {
 	child := w.grain(runKind, id)
-	child.Restart, child.Shutdown = supervisors.Transient, w.limits.Drain+2*stopGrace
-	err := w.claim(ctx, claim{run: id})
+	child.Restart, child.Shutdown = supervisors.Transient, w.limits.Drain+2*w.stopGrace
+	if !started {
+		err = w.claim(ctx, claim{run: id})
+	}
 	if err == nil {
 		_, err = supervisor.StartChild(ctx, child)
 	}
