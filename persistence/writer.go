@@ -19,8 +19,10 @@ type writer struct {
 	mu      sync.Mutex
 	queue   []*update
 	leading bool
-	// shared is whether the last leader had company. Only the leader uses it.
-	shared bool
+
+	// Only the leader uses these.
+	shared    bool  // whether the last leader had company
+	unadvised int64 // bytes written since keepLogPagesSmall
 }
 
 type update struct {
@@ -181,7 +183,15 @@ func (s *Store) commit(b *batch) error {
 	return err
 }
 
+// adviseEveryBytes is how soon a new log is found, as Badger does not say when
+// it begins one.
+const adviseEveryBytes = 128 << 10
+
 func (s *Store) sync(b *batch) error {
+	if s.writer.unadvised += b.cost.disk; s.writer.unadvised >= adviseEveryBytes {
+		s.writer.unadvised = 0
+		keepLogPagesSmall()
+	}
 	commit := func() error {
 		defer s.latest.renew(s.db)
 		return b.txn.Commit()
