@@ -84,7 +84,7 @@ func (n *node) turnToEmpty() (float64, error) {
 func (n *node) readyAfterKill() (float64, error) {
 	var starts timings
 	for range kills {
-		if err := n.fill(n.size.sessions / 10); err != nil {
+		if err := n.fill(n.size.sessions / 20); err != nil {
 			return 0, err
 		}
 		n.kill()
