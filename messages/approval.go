@@ -13,6 +13,8 @@ type Approval struct {
 	// Preview shows what Action leaves out, such as the diff of an edit.
 	Preview string `json:"preview,omitempty"`
 	Cwd     string `json:"cwd"`
+	// Node is where the call would be made, if that is another node.
+	Node string `json:"node,omitempty"`
 	// Executes marks a call that can do anything that the user can.
 	Executes bool `json:"executes,omitempty"`
 	// Commands has the words of each program that the call starts, if it does
@@ -48,6 +50,7 @@ type Decide struct {
 	Decision   Decision `json:"decision" doc:"approve_once, approve_session, approve_agent, approve_global or deny. Required."`
 	Prefix     string   `json:"prefix,omitempty" doc:"Grant every command that starts with these words, and not just this call."`
 	AnyAction  bool     `json:"anyAction,omitempty" doc:"Grant every call of this tool. Refused for a tool that runs commands."`
+	Reason     string   `json:"reason,omitempty" doc:"With deny: what the model is told."`
 }
 
 // Grant approves calls in advance: the exact one with Digest, the commands that
@@ -59,6 +62,8 @@ type Grant struct {
 	Tool   string   `json:"tool"`
 	Digest string   `json:"digest,omitempty"`
 	Prefix []string `json:"prefix,omitempty"`
+	// Node is the other node whose calls are granted. Otherwise they are this one's.
+	Node string `json:"node,omitempty"`
 	// Action is that of the approval that the grant came from.
 	Action      string `json:"action"`
 	GrantedAtMs int64  `json:"grantedAtMs"`

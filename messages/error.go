@@ -38,6 +38,10 @@ const (
 	CodeNodeUnknown        = "node_unknown"
 	CodeNodeOffline        = "node_offline"
 	CodeNodeForbidden      = "node_forbidden"
+	CodeNoCluster          = "no_cluster"
+	CodeInviteRefused      = "invite_refused"
+	CodeNameTaken          = "name_taken"
+	CodeLinkVersion        = "link_version"
 )
 
 // Codes of runs that did not complete. A provider's failure has a code that
@@ -47,6 +51,7 @@ const (
 	CodeInterrupted    = "interrupted"
 	CodeExpired        = "expired"
 	CodeAbandoned      = "abandoned"
+	CodeLinkLost       = "link_lost"
 	CodeCrashLoop      = "crash_loop"
 	CodeLockTimeout    = "lock_timeout"
 	CodeTurnLimit      = "turn_limit"

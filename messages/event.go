@@ -28,6 +28,8 @@ const (
 	EventApprovalRequested EventType = "approval_requested"
 	// EventApprovalResolved has Approval and Decision.
 	EventApprovalResolved EventType = "approval_resolved"
+	// EventWorkspace has Workspace: where a delegated run is about to work.
+	EventWorkspace EventType = "workspace"
 	// EventCompleted has Run, the receipt, which is already stored.
 	EventCompleted EventType = "completed"
 	// EventResync says that events were missed. To one who watches a run, its
@@ -44,10 +46,11 @@ type Event struct {
 	// Seq rises within a run, also across restarts, and has gaps.
 	Seq int64 `json:"seq,omitempty"`
 
-	Text     string    `json:"text,omitempty"`
-	Call     *Call     `json:"call,omitempty"`
-	Failed   bool      `json:"failed,omitempty"`
-	Approval *Approval `json:"approval,omitempty"`
-	Decision Decision  `json:"decision,omitempty"`
-	Run      *Run      `json:"run,omitempty"`
+	Text      string     `json:"text,omitempty"`
+	Call      *Call      `json:"call,omitempty"`
+	Failed    bool       `json:"failed,omitempty"`
+	Approval  *Approval  `json:"approval,omitempty"`
+	Decision  Decision   `json:"decision,omitempty"`
+	Workspace *Workspace `json:"workspace,omitempty"`
+	Run       *Run       `json:"run,omitempty"`
 }

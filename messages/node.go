@@ -2,11 +2,13 @@ package messages
 
 // NodeStatus describes a running node.
 type NodeStatus struct {
-	Name      string `json:"name"`
-	Version   string `json:"version"`
-	PID       int    `json:"pid"`
-	URL       string `json:"url"`
-	Cwd       string `json:"cwd"`
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	PID     int    `json:"pid"`
+	URL     string `json:"url"`
+	Cwd     string `json:"cwd"`
+	// Cluster is the address at which other nodes reach this one, if they can.
+	Cluster   string `json:"cluster,omitempty"`
 	Temporary bool   `json:"temporary,omitempty"`
 	UptimeMs  int64  `json:"uptimeMs"`
 	// Ready is false while new work would be refused, and Problem says why.

@@ -51,6 +51,14 @@ type Run struct {
 	MergedInto string `json:"mergedInto,omitempty"`
 	WaitingFor *Wait  `json:"waitingFor,omitempty"`
 
+	// From names the node that delegated or handed off the run to this one.
+	From string `json:"from,omitempty"`
+	// Workspace is set on the receipt of a run that one node did for another.
+	Workspace *Workspace `json:"workspace,omitempty"`
+	// Fate stands beside the receipt of a delegated run whose outcome was unknown,
+	// once its node has told what became of it. It is no part of the receipt.
+	Fate *Fate `json:"fate,omitempty"`
+
 	AcceptedAtMs int64 `json:"acceptedAtMs,omitempty"`
 	StartedAtMs  int64 `json:"startedAtMs,omitempty"`
 	EndedAtMs    int64 `json:"endedAtMs,omitempty"`

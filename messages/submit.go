@@ -21,6 +21,7 @@ type Submit struct {
 	Node           string       `json:"node,omitempty" doc:"The node to run on. Default: local."`
 	Approvals      ApprovalRule `json:"approvals,omitempty" doc:"When a tool needs approval: wait (default), allow or deny."`
 	ToolPolicy     ToolPolicy   `json:"toolPolicy,omitzero" doc:"Narrows the configured tool policy: profile, allow, deny, requireApproval, approvalMode."`
+	Layers         []ToolPolicy `json:"layers,omitempty" doc:"More tool policies, each of which narrows further."`
 	IdempotencyKey string       `json:"idempotencyKey,omitempty" doc:"The same key returns the same run for as long as its receipt is kept."`
 }
 
@@ -31,6 +32,8 @@ type Accepted struct {
 	// EffectiveMode says what the submission did: new_run, queued, merged,
 	// steer_pending, steer_backlog_pending, redirect_pending or interrupt.
 	EffectiveMode string `json:"effectiveMode"`
+	// Node names the node that the run was handed off to, and whose ID RunID is.
+	Node string `json:"node,omitempty"`
 	// Replayed is set when the idempotency key named an earlier run.
 	Replayed bool `json:"replayed,omitempty"`
 }

@@ -9,6 +9,53 @@ import (
 // RunRef names a run.
 type RunRef struct {
 	RunID string `json:"runId" doc:"The run."`
+	At
+}
+
+// At sends a request to another node, which shows only the runs that this one gave it.
+type At struct {
+	Node string `json:"node,omitempty" doc:"The node to ask. Default: this one."`
+}
+
+// Send is a submission, as chat.send takes it.
+type Send struct {
+	messages.Submit
+	Handoff bool `json:"handoff,omitempty" doc:"Give the run to its node for good. The answer's runId is that node's."`
+}
+
+// Cancel is a cancellation, as chat.abort takes it.
+type Cancel struct {
+	messages.Cancel
+	At
+}
+
+// RunFilter selects the runs of a node.
+type RunFilter struct {
+	messages.RunFilter
+	At
+}
+
+// Decide is a decision, as exec.approval.resolve takes it.
+type Decide struct {
+	messages.Decide
+	At
+}
+
+// NodeRef names a node.
+type NodeRef struct {
+	Name string `json:"name" doc:"The node."`
+}
+
+// Invitation asks for an invite.
+type Invitation struct {
+	NodeRef
+	Allow       bool `json:"allow,omitempty" doc:"Let the invited node run work on this one."`
+	ExpiresInMs int  `json:"expiresInMs,omitempty" doc:"How long the invite works, up to 30 days. Default: an hour."`
+}
+
+// Nodes is a list of nodes.
+type Nodes struct {
+	Nodes []messages.Node `json:"nodes"`
 }
 
 // ActorRef names an actor.
