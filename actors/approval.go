@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -22,6 +23,12 @@ const (
 // The call must be in the stored history, so that a later attempt asks for the
 // same and finds the same approval. Of ask it needs only what describes the call.
 func (j *Job) Approve(ctx context.Context, ask messages.Approval) (refusal string, err error) {
+	return j.Relay(ctx, ask, nil)
+}
+
+// Relay is Approve for a call on another node, where it can be answered too. A
+// decision from elsewhere withdraws the approval here.
+func (j *Job) Relay(ctx context.Context, ask messages.Approval, elsewhere <-chan messages.Decision) (refusal string, err error) {
 	if j.Request.Approvals == messages.ApprovalsAllow {
 		return "", nil
 	}
@@ -33,7 +40,7 @@ func (j *Job) Approve(ctx context.Context, ask messages.Approval) (refusal strin
 	j.Emit(messages.Event{Type: messages.EventApprovalRequested, Approval: pending})
 	j.runtime.release(j.ID)
 	for pending != nil {
-		if err := j.awaitAnswer(ctx, pending); err != nil {
+		if err := j.awaitAnswer(ctx, pending, elsewhere); err != nil {
 			return "", err
 		}
 		if pending, refusal, err = j.consider(ask); err != nil {
@@ -80,21 +87,24 @@ func (j *Job) consider(ask messages.Approval) (pending *messages.Approval, refus
 }
 
 // awaitAnswer returns nil when there may be an answer.
-func (j *Job) awaitAnswer(ctx context.Context, pending *messages.Approval) error {
+func (j *Job) awaitAnswer(ctx context.Context, pending *messages.Approval, elsewhere <-chan messages.Decision) error {
+	decision := messages.Decide{ApprovalID: pending.ApprovalID, Decision: messages.Deny}
+	ifDenied := refusedByPerson
 	select {
 	case <-j.stirred:
 		return nil
+	case decision.Decision = <-elsewhere:
 	case <-time.After(time.Until(time.UnixMilli(pending.ExpiresAtMs))):
-		_, err := j.runtime.answer(j.key, j.ID, messages.Decide{ApprovalID: pending.ApprovalID, Decision: messages.Deny}, refusedByDelay)
-		if err != nil && messages.AsError(err).Code != messages.CodeConflict {
-			return err
-		}
-		return nil
+		ifDenied = refusedByDelay
 	case <-j.pausing:
 		return errPaused
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	if _, err := j.runtime.answer(j.key, j.ID, decision, ifDenied); err != nil && messages.AsError(err).Code != messages.CodeConflict {
+		return err
+	}
+	return nil
 }
 
 func answerKey(ask messages.Approval) string { return ask.CallID + " " + ask.Digest }
@@ -115,7 +125,7 @@ func (r *Runtime) Decide(decision messages.Decide) (messages.Approval, error) {
 	if err != nil {
 		return messages.Approval{}, storeError(err)
 	}
-	approval, err := r.answer(rec.SessionKey, rec.RunID, decision, refusedByPerson)
+	approval, err := r.answer(rec.SessionKey, rec.RunID, decision, cmp.Or(clip(decision.Reason, maxSummaryBytes), refusedByPerson))
 	return approval, storeError(err)
 }
 

@@ -108,7 +108,7 @@ func (c *change) save() error {
 func (c *change) cancelActive(why *messages.Error) {
 	c.setQueue(c.queue.cancel(why))
 	if rec, _ := runsTable.Get(c.tx, c.queue.Active.ID); !c.queue.Started || rec.Attempt.Boot != c.boot {
-		c.finish(rec, c.queue.Cancel)
+		c.finish(rec, rec.cutShort(c.queue.Cancel))
 	} else {
 		c.news = true
 	}
@@ -118,6 +118,9 @@ func (c *change) cancelActive(why *messages.Error) {
 func (c *change) finish(rec record, failure *messages.Error) {
 	rec.UncertainCalls = slices.Concat(rec.UncertainCalls, rec.Attempt.Intents)
 	c.stopWaiting(&rec)
+	if delegated(rec.Node) && statusAfter(failure) == messages.OutcomeUnknown {
+		c.hold(rec)
+	}
 	// Passengers are logged first, so that retention never leaves one without
 	// the run that holds its answer.
 	for _, id := range c.queue.passengers() {

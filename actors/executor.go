@@ -23,6 +23,9 @@ type Agent interface {
 	// With nil or a [*messages.Error] the run ends, and the outcome is stored.
 	// Cancelling a run ends ctx with such a cause. Any other error ends only this
 	// attempt: nothing more is stored, and the run is executed again.
+	//
+	// A run whose request names another node is executed only once. Unless that
+	// attempt ends it, its outcome is unknown.
 	Execute(ctx context.Context, job *Job) (Outcome, error)
 	// Busy reports whether the agent has work that Close would end. It may be
 	// called during Execute.
@@ -36,6 +39,10 @@ type Outcome struct {
 	Answer string
 	// Last is stored in the receipt's own commit.
 	Last Step
+	// Workspace is where a run worked for, or on, another node.
+	Workspace *messages.Workspace
+	// Uncertain are calls whose outcome that other node does not know.
+	Uncertain []messages.Call
 }
 
 // Step is progress that is stored whole or not at all.

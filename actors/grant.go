@@ -27,7 +27,7 @@ func grantsIn(scope string) persistence.Range { return persistence.Range{Prefix:
 
 func (c *change) grant(ask messages.Approval, decision messages.Decide) error {
 	grant := messages.Grant{
-		GrantID: newID("grant_"), Scope: scopeOf(decision.Decision, ask), Tool: ask.Tool,
+		GrantID: newID("grant_"), Scope: scopeOf(decision.Decision, ask), Tool: ask.Tool, Node: ask.Node,
 		Prefix: strings.Fields(decision.Prefix), Action: clip(ask.Action, maxSummaryBytes), GrantedAtMs: c.nowMs,
 	}
 	byPrefix := len(grant.Prefix) > 0
@@ -66,7 +66,7 @@ func covers(grants []messages.Grant, ask messages.Approval) bool {
 	uncovered := slices.Clone(ask.Commands)
 	for _, grant := range grants {
 		switch {
-		case grant.Tool != ask.Tool:
+		case grant.Tool != ask.Tool || grant.Node != ask.Node:
 		case len(grant.Prefix) > 0:
 			uncovered = slices.DeleteFunc(uncovered, func(words []string) bool { return hasPrefix(words, grant.Prefix) })
 		case grant.Digest == "" && !ask.Executes, grant.Digest != "" && grant.Digest == ask.Digest:

@@ -79,8 +79,13 @@ func (r *Runtime) pruneReceipts(ctx context.Context, nowMs int64) error {
 		if counts.Receipts-counts.Pruned <= r.limits.MaxReceipts && nowMs-receipt.AtMs <= r.limits.KeepReceipts.Milliseconds() {
 			return persistence.Finish
 		}
-		if rec, _ := runsTable.Get(tx, receipt.RunID); rec.Key != "" {
+		rec, _ := runsTable.Get(tx, receipt.RunID)
+		if rec.Key != "" {
 			keysTable.Delete(tx, rec.Key)
+		}
+		if rec.Status == messages.OutcomeUnknown {
+			unknownTable.Delete(tx, rec.RunID)
+			fatesTable.Delete(tx, rec.RunID)
 		}
 		runsTable.Delete(tx, receipt.RunID)
 		receiptsTable.Delete(tx, key)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"lemon/messages"
 	"lemon/persistence"
@@ -15,8 +16,8 @@ import (
 // errFenced refuses a write from an attempt that is no longer the run's newest.
 var errFenced = errors.New("the run has been started again, or has ended")
 
-// Job is one attempt at a run, as its [Agent] sees it. Its methods are for one
-// goroutine at a time.
+// Job is one attempt at a run, as its [Agent] sees it. It is safe for
+// concurrent use, but only one approval can wait at a time.
 type Job struct {
 	ID string
 	// Request has the prompts of merged followups joined.
@@ -30,11 +31,13 @@ type Job struct {
 	// Unsettled are the calls that earlier attempts began and stored no result
 	// for. They may have taken effect.
 	Unsettled []messages.Call
+	// From and Lease are those of the run's [Origin].
+	From  string
+	Lease context.Context
 
 	runtime *Runtime
 	key     string
 	epoch   int
-	seq     int64
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	// unpaused ends with ctx or at a pause, whichever comes first. Waits use it.
@@ -42,8 +45,11 @@ type Job struct {
 	endWaits context.CancelCauseFunc
 	pausing  chan struct{}
 	stirred  chan struct{} // holds a token after a wake
+	injected chan struct{} // and this one after a wake that found injections
+	lenders  atomic.Int32
 
 	mu         sync.Mutex
+	seq        int64
 	passengers []string // with the injections that were handed out; only appended to
 	taken      int      // how many of those are stored as such
 	fresh      bool     // whether there may be injections to hand out
@@ -52,26 +58,25 @@ type Job struct {
 }
 
 func newJob(life context.Context, r *Runtime, key, id string) *Job {
-	job := &Job{ID: id, runtime: r, key: key, pausing: make(chan struct{}), stirred: make(chan struct{}, 1)}
+	job := &Job{ID: id, runtime: r, key: key, pausing: make(chan struct{}), stirred: make(chan struct{}, 1), injected: make(chan struct{}, 1)}
 	job.ctx, job.cancel = context.WithCancelCause(life)
 	job.unpaused, job.endWaits = context.WithCancelCause(job.ctx)
 	return job
 }
 
-func (j *Job) load(tx *persistence.Tx, q queue, rec record) {
+func (j *Job) load(tx *persistence.Tx, q queue, rec record, session sessionRecord) {
 	var prompts []string
 	for _, id := range q.Active.ids() {
 		j.Request, _ = requestsTable.Get(tx, id)
 		prompts = append(prompts, j.Request.Prompt)
 	}
 	j.Request.Prompt = strings.Join(prompts, "\n")
-	session, _ := sessionsTable.Get(tx, j.key)
 	j.SessionID, j.Stored = session.ID, session.Entries
 	j.Resumed, j.Unsettled = rec.Attempt.Prompted, rec.Attempt.Intents
-	j.epoch, j.seq = rec.Attempt.Epoch, int64(rec.Attempt.Epoch-1)<<32
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.epoch, j.seq = rec.Attempt.Epoch, int64(rec.Attempt.Epoch-1)<<32
 	j.passengers = q.passengers()
 	j.taken = len(j.passengers)
 }
@@ -131,12 +136,23 @@ func (j *Job) CheckRoom() error { return storeError(j.runtime.store.CheckRoom())
 
 // Emit tells those who watch the run. It fills in the event's IDs and Seq.
 func (j *Job) Emit(event messages.Event) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	j.seq++
 	event.RunID, event.SessionKey, event.Seq = j.ID, j.key, j.seq
-	j.mu.Lock()
-	passengers := j.passengers
-	j.mu.Unlock()
-	j.runtime.publish(event, passengers)
+	j.runtime.publish(event, j.passengers)
+}
+
+// Lend lets another run have this one's slot while wait runs, and then waits for
+// a slot again. So a run that waits for a child cannot starve it.
+func (j *Job) Lend(ctx context.Context, wait func()) error {
+	if j.lenders.Add(1) == 1 {
+		j.runtime.release(j.ID)
+	}
+	if wait(); j.lenders.Add(-1) > 0 {
+		return nil
+	}
+	return j.reclaim(ctx)
 }
 
 const maxSummaryBytes = 1 << 10

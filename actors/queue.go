@@ -63,12 +63,11 @@ func (q queue) admit(e entry, limits Limits) (queue, string, error) {
 			"the session already has %d messages waiting; wait for them, cancel some with `lemon runs cancel`, or raise [limits] backlog", limits.Backlog)
 	}
 	next, did := q, "queued"
-	steers := e.Mode == messages.Steer || e.Mode == messages.SteerBacklog || e.Mode == messages.Redirect
 	switch {
 	case e.Mode == messages.Interrupt:
 		next = q.cancel(messages.Errorf(messages.CodeInterrupted, "interrupted by %s", e.ID))
 		next.Backlog, did = slices.Concat([]entry{e}, q.Backlog), "interrupt"
-	case steers && q.Cancel == nil && e.Rights == q.Active.Rights:
+	case steers(e.Mode) && q.Cancel == nil && e.Rights == q.Active.Rights:
 		e.Inject = true
 		next.Backlog, did = slices.Concat(q.Backlog, []entry{e}), string(e.Mode)+"_pending"
 	default:
@@ -82,6 +81,10 @@ func (q queue) admit(e entry, limits Limits) (queue, string, error) {
 			"the session already has %d runs waiting; wait for them, cancel some with `lemon runs cancel`, or raise [limits] launches", limits.Launches)
 	}
 	return next, did, nil
+}
+
+func steers(mode messages.QueueMode) bool {
+	return mode == messages.Steer || mode == messages.SteerBacklog || mode == messages.Redirect
 }
 
 // waiting counts the messages that arrived during the active run or wait behind it.

@@ -18,12 +18,19 @@ type restart struct {
 	nowMs        int64
 	crash        error // why the attempt before failed, if it did so in this process
 	resumeWithin time.Duration
+	leased       bool // whether the run has a lease that holds
 }
 
 // resume decides whether a run starts. It returns the record under its new
 // epoch, or why the run must end instead.
 func (rec record) resume(at restart) (record, *messages.Error) {
 	a := &rec.Attempt
+	if unknown := rec.cutShort(nil); unknown != nil {
+		return rec, unknown
+	}
+	if a.Leased && (a.Epoch > 0 || !at.leased) {
+		return rec, linkLost(rec.From)
+	}
 	if at.crash != nil {
 		if a.Crashes++; a.Crashes >= maxCrashes {
 			return rec, messages.Errorf(messages.CodeCrashLoop,
@@ -64,7 +71,7 @@ func statusAfter(err *messages.Error) messages.Status {
 		return messages.Completed
 	}
 	switch err.Code {
-	case messages.CodeCancelled, messages.CodeInterrupted, messages.CodeExpired, messages.CodeAbandoned:
+	case messages.CodeCancelled, messages.CodeInterrupted, messages.CodeExpired, messages.CodeAbandoned, messages.CodeLinkLost:
 		return messages.Cancelled
 	case messages.CodeOutcomeUnknown:
 		return messages.OutcomeUnknown

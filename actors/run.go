@@ -65,15 +65,21 @@ func (r *run) attempt(lastExit error) error {
 	if _, cancelled := errors.AsType[*messages.Error](context.Cause(job.ctx)); err != nil && !cancelled {
 		return ignore(ignore(err, errNoLongerWanted), errPaused)
 	}
-	if started, err := r.begin(lastExit); !started {
+	if started, err := r.beginOnceFree(lastExit); !started {
 		r.release(job.ID)
 		return err
+	}
+	if job.Lease != nil {
+		defer context.AfterFunc(job.Lease, func() { job.cancel(linkLost(job.From)) })()
 	}
 	outcome, err := r.execute()
 	failure, coded := errors.AsType[*messages.Error](err)
 	switch {
 	case err == nil || coded && !errors.Is(failure, errStopping):
 		return ignore(r.end(outcome, failure), errFenced)
+	case job.paused() && job.Lease != nil:
+		// It will not resume, and its source can still be told so.
+		return ignore(r.end(Outcome{Workspace: outcome.Workspace}, linkLost(job.From)), errFenced)
 	case job.paused():
 		return job.write(func(c *change, rec *record) error {
 			rec.Attempt.Paused = true
@@ -92,37 +98,66 @@ func ignore(err, harmless error) error {
 	return err
 }
 
+// beginOnceFree waits out a hold on the conversation, and begins.
+func (r *run) beginOnceFree(lastExit error) (bool, error) {
+	var over <-chan time.Time
+	for mindHold := true; ; {
+		started, held, err := r.begin(lastExit, mindHold)
+		if held <= 0 {
+			return started, err
+		}
+		if over == nil {
+			over = time.After(held)
+		}
+		select {
+		case <-over:
+			mindHold = false
+		case <-r.job.stirred:
+		case <-r.job.unpaused.Done():
+			return false, ignore(context.Cause(r.job.unpaused), errPaused)
+		}
+	}
+}
+
 // begin is the second commit of a run: it takes a new epoch, or ends the run.
-func (r *run) begin(lastExit error) (started bool, err error) {
+// While the conversation is held it does neither, and says for how long.
+func (r *run) begin(lastExit error, mindHold bool) (started bool, held time.Duration, err error) {
 	job := r.job
 	var rec record
 	var q queue
+	lease := r.leaseOf(job.ID)
 	err = r.change(job.key, func(c *change) error {
 		if q = c.queue; q.Active.ID != job.ID {
 			return nil
 		}
-		var failure *messages.Error
-		rec, _ = runsTable.Get(c.tx, job.ID)
-		at := restart{boot: r.boot, nowMs: c.nowMs, crash: ignore(lastExit, supervisors.ErrKilled), resumeWithin: r.limits.ResumeWithin}
-		if rec, failure = rec.resume(at); q.Cancel != nil {
-			failure = q.Cancel
+		session, _ := sessionsTable.Get(c.tx, job.key)
+		if mindHold && !q.Started {
+			if held = c.held(session); held > 0 {
+				return nil
+			}
 		}
-		if failure != nil {
-			c.finish(rec, failure)
+		before, _ := runsTable.Get(c.tx, job.ID)
+		var failure *messages.Error
+		rec, failure = before.resume(restart{
+			boot: r.boot, nowMs: c.nowMs, crash: ignore(lastExit, supervisors.ErrKilled), resumeWithin: r.limits.ResumeWithin, leased: lease != nil,
+		})
+		if failure = cmp.Or(q.Cancel, failure); failure != nil {
+			c.finish(before, before.cutShort(failure))
 			return nil
 		}
 		started, q.Started = true, true
 		c.setQueue(q)
 		runsTable.Put(c.tx, job.ID, rec)
-		job.load(c.tx, q, rec)
+		job.load(c.tx, q, rec, session)
 		return nil
 	})
 	if !started || err != nil {
-		return false, err
+		return false, held, err
 	}
+	job.From, job.Lease = rec.From, lease
 	job.heed(q)
 	job.Emit(messages.Event{Type: messages.EventStarted, Run: &rec.Run})
-	return true, nil
+	return true, 0, nil
 }
 
 // execute hands the job to the session, and waits until its agent has stopped.
@@ -138,6 +173,9 @@ func (r *run) execute() (Outcome, error) {
 	if result, answered := reply.(executed); answered {
 		return result.outcome, result.err
 	}
+	if patience.Err() != nil && delegated(job.Request.Node) {
+		return Outcome{}, unknownOutcome(job.ID, job.Request.Node)
+	}
 	if patience.Err() != nil || errors.Is(err, supervisors.ErrNotDelivered) {
 		err = cmp.Or(context.Cause(job.ctx), errPaused)
 	}
@@ -149,7 +187,11 @@ func (r *run) execute() (Outcome, error) {
 func (r *run) end(outcome Outcome, failure *messages.Error) error {
 	err := r.job.write(func(c *change, rec *record) error {
 		r.job.apply(c, rec, outcome.Last)
-		rec.Answer = outcome.Answer
+		rec.Answer, rec.Workspace = outcome.Answer, outcome.Workspace
+		rec.UncertainCalls = append(rec.UncertainCalls, outcome.Uncertain...)
+		if place := outcome.Workspace; place != nil {
+			rec.Cwd, rec.Model, rec.Scripted = place.Dir, place.Model, messages.IsScripted(place.Model)
+		}
 		c.finish(*rec, failure)
 		return nil
 	})

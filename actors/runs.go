@@ -32,7 +32,7 @@ func (r *Runtime) Runs(filter messages.RunFilter) (runs []messages.Run, err erro
 		}
 		for id := range ids {
 			rec, _ := runsTable.Get(tx, id)
-			if cmp.Or(filter.SessionKey, rec.SessionKey) != rec.SessionKey || cmp.Or(filter.Cwd, rec.Cwd) != rec.Cwd {
+			if cmp.Or(filter.SessionKey, rec.SessionKey) != rec.SessionKey || cmp.Or(filter.Cwd, rec.Cwd) != rec.Cwd || cmp.Or(filter.From, rec.From) != rec.From {
 				continue
 			}
 			if runs = append(runs, show(tx, rec)); len(runs) == pageSize(filter.Limit) {
@@ -65,6 +65,11 @@ func show(tx *persistence.Tx, rec record) messages.Run {
 	if rec.MergedInto != "" {
 		if host, found := runsTable.Get(tx, rec.MergedInto); found {
 			rec.Status, rec.Answer, rec.WaitingFor, rec.UncertainCalls = host.Status, host.Answer, host.WaitingFor, host.UncertainCalls
+		}
+	}
+	if rec.Status == messages.OutcomeUnknown {
+		if fate, known := fatesTable.Get(tx, cmp.Or(rec.MergedInto, rec.RunID)); known {
+			rec.Fate = &fate
 		}
 	}
 	return rec.Run

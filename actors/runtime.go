@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"encoding/base32"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,7 +30,7 @@ type Options struct {
 	OnReceipt func(messages.Run)
 }
 
-// Limits bound a [Runtime]. All but KeepSessions and Drain must be positive.
+// Limits bound a [Runtime]. All but KeepSessions, Drain and Hold must be positive.
 type Limits struct {
 	Slots            int // runs that work at once
 	WaitingWorkers   int // conversations that have work beyond those
@@ -43,6 +44,7 @@ type Limits struct {
 	Approval     time.Duration // for a person to answer
 	Drain        time.Duration // for tools to finish when the tree stops
 	Idle         time.Duration // before a conversation leaves memory
+	Hold         time.Duration // for a delegated run to stop, once it is out of sight
 	ResumeWithin time.Duration
 	KeepReceipts time.Duration
 	KeepSessions time.Duration // zero means for ever
@@ -62,6 +64,7 @@ type Runtime struct {
 	stopGrace time.Duration
 
 	claiming sync.Map // the IDs of runs that are asking for a slot
+	leases   sync.Map // run ID to context.Context
 	boot     string   // tells this process's work from an earlier one's
 	grains   *cluster.Cluster
 	kinds    map[string]*cluster.Kind
@@ -82,11 +85,14 @@ func New(options Options) *Runtime {
 }
 
 // Children declares the runtime's actors, in start order. Each can restart alone.
-func (r *Runtime) Children() []supervisors.Child {
-	return []supervisors.Child{
+// Those of the executor's that runs rely on are started before the runs, and so
+// stopped after them.
+func (r *Runtime) Children(relied ...supervisors.Child) []supervisors.Child {
+	return slices.Concat([]supervisors.Child{
 		supervisors.Worker(storeName, func() supervisors.Actor { return &janitor{Runtime: r} }),
 		supervisors.Worker(busName, func() supervisors.Actor { return newBus(r.limits.SubscriberEvents) }),
 		supervisors.Worker(schedulerName, func() supervisors.Actor { return &scheduler{Runtime: r} }),
+	}, relied, []supervisors.Child{
 		supervisors.Spec{
 			Name:     conversationsName,
 			Strategy: supervisors.Dynamic,
@@ -94,7 +100,7 @@ func (r *Runtime) Children() []supervisors.Child {
 			Intensity: supervisors.Intensity{Restarts: supervisors.Unlimited},
 			Backoff:   supervisors.Backoff{Min: 100 * time.Millisecond, Max: 10 * time.Second},
 		}.Child(),
-	}
+	})
 }
 
 // Recovery declares the actor that wakes every conversation that has work.
@@ -117,6 +123,13 @@ func (r *Runtime) Load(ctx context.Context) (messages.Load, error) {
 		}
 		return nil
 	})
+}
+
+// Running counts the slots in use, or returns 0 if the scheduler is restarting.
+func (r *Runtime) Running(ctx context.Context) int {
+	reply, _ := r.tree.Lookup(schedulerName).Call(ctx, messages.Inspect{})
+	slots, _ := reply.(schedulerState)
+	return len(slots.Running)
 }
 
 // newID returns an ID that sorts after those before it: the time, a counter and

@@ -27,20 +27,26 @@ func (j *Job) heed(q queue) {
 	if q.Cancel != nil {
 		j.cancel(q.Cancel)
 	}
-	select {
-	case j.stirred <- struct{}{}:
-	default:
-	}
+	signal(j.stirred)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, e := range q.injections() {
 		if !slices.Contains(j.passengers, e.ID) {
+			signal(j.injected)
 			j.fresh = true
 			j.redirected = j.redirected || e.Mode == messages.Redirect
 		}
 	}
 	if j.redirected && j.abandon != nil {
 		j.abandon(errRedirected)
+	}
+}
+
+// signal leaves a token in a channel that holds one.
+func signal(tokens chan struct{}) {
+	select {
+	case tokens <- struct{}{}:
+	default:
 	}
 }
 

@@ -24,6 +24,7 @@ const admissionWindow = 20 * time.Second
 type admission struct {
 	id      string
 	request messages.Submit
+	origin  Origin
 	digest  string // of the request as it was sent, if it has an idempotency key
 	// rights and shape are those of its [entry].
 	rights, shape string
@@ -31,13 +32,10 @@ type admission struct {
 
 // Submit stores a request, and returns the ID of its run.
 func (r *Runtime) Submit(ctx context.Context, request messages.Submit) (messages.Accepted, error) {
-	ctx, cancel := context.WithTimeout(ctx, admissionWindow)
-	defer cancel()
-	accepted, err := r.submit(ctx, request)
-	return accepted, storeError(err)
+	return r.Host(ctx, request, Origin{})
 }
 
-func (r *Runtime) submit(ctx context.Context, request messages.Submit) (accepted messages.Accepted, err error) {
+func (r *Runtime) submit(ctx context.Context, request messages.Submit, origin Origin) (accepted messages.Accepted, err error) {
 	request.QueueMode = cmp.Or(request.QueueMode, messages.Collect)
 	request.Approvals = cmp.Or(request.Approvals, messages.ApprovalsWait)
 	if err := r.validate(request); err != nil {
@@ -46,7 +44,7 @@ func (r *Runtime) submit(ctx context.Context, request messages.Submit) (accepted
 	if request.SessionKey, err = r.sessionFor(request); err != nil {
 		return accepted, err
 	}
-	a := admission{id: newID("run_"), request: request}
+	a := admission{id: newID("run_"), request: request, origin: origin}
 	if request.IdempotencyKey != "" {
 		// A retry from a script must match a first try from a terminal.
 		request.Approvals = ""
@@ -56,14 +54,17 @@ func (r *Runtime) submit(ctx context.Context, request messages.Submit) (accepted
 			return r.resubmit(ctx, a, use)
 		}
 	}
-	if err := r.store.CheckRoom(); err != nil {
+	if err := cmp.Or(r.store.CheckRoom(), r.followActive(&a.request)); err != nil {
 		return accepted, err
 	}
 	if request, err = r.executor.Prepare(a.request); err != nil {
 		return accepted, err
 	}
-	a.request, a.rights = request, digest(request.Node, request.AgentID, request.ToolPolicy)
+	a.request, a.rights = request, digest(request.Node, request.AgentID, request.ToolPolicy, request.Layers, origin.Node, origin.Lease != nil)
 	a.shape = digest(a.rights, request.Model, request.Cwd, request.Approvals)
+	if origin.Lease != nil && !steers(request.QueueMode) {
+		r.bind(a.id, origin.Lease)
+	}
 	return r.deliver(ctx, a)
 }
 

@@ -64,10 +64,7 @@ func (s *subscription) fill(edit func()) {
 	s.mu.Lock()
 	edit()
 	s.mu.Unlock()
-	select {
-	case s.ready <- struct{}{}:
-	default:
-	}
+	signal(s.ready)
 }
 
 // take returns the events so far, without waiting.

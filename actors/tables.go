@@ -21,6 +21,9 @@ var (
 	historyTable   = persistence.NewTable[json.RawMessage]("history") // by session ID and ordinal
 	forgottenTable = persistence.NewTable[bool]("forgotten")          // session IDs whose history is being deleted
 
+	unknownTable = persistence.NewTable[string]("unknown")      // delegated run ID to node, until its fate is known
+	fatesTable   = persistence.NewTable[messages.Fate]("fates") // by run ID
+
 	approvalsTable = persistence.NewTable[string]("approvals")      // pending approval ID to run ID
 	grantsTable    = persistence.NewTable[messages.Grant]("grants") // by scope and grant ID
 )
@@ -43,6 +46,8 @@ type attempt struct {
 	// Rescuer is a later one-shot process that has asked for the run by its key.
 	Rescuer    string `json:"rescuer,omitempty"`
 	ActiveAtMs int64  `json:"activeAtMs,omitempty"`
+	// Leased marks a run that works only under a lease in the process that accepted it.
+	Leased bool `json:"leased,omitempty"`
 	// Paused marks a run that was stopped in good order.
 	Paused bool `json:"paused,omitempty"`
 	// Crashes of the run, and Deaths of its process, since it last made progress.
@@ -82,6 +87,9 @@ type sessionRecord struct {
 	Entries     int    `json:"entries"`
 	CreatedAtMs int64  `json:"createdAtMs"`
 	UpdatedAtMs int64  `json:"updatedAtMs"`
+	// HeldFor is a delegated run that may be working until HeldUntilMs.
+	HeldFor     string `json:"heldFor,omitempty"`
+	HeldUntilMs int64  `json:"heldUntilMs,omitempty"`
 }
 
 func historyKey(sessionID string, n int) string { return sessionID + "/" + persistence.Ordinal(n) }

@@ -110,6 +110,7 @@ func (u Usage) Plus(other Usage) Usage {
 type RunFilter struct {
 	SessionKey string `json:"sessionKey,omitempty" doc:"Only runs of this session."`
 	Cwd        string `json:"cwd,omitempty" doc:"Only runs in this directory."`
+	From       string `json:"from,omitempty" doc:"Only runs that this node gave."`
 	Active     bool   `json:"active,omitempty" doc:"Only runs that have not ended."`
 	Limit      int    `json:"limit,omitempty" doc:"At most this many, up to 1000. Default: 20."`
 	Before     string `json:"before,omitempty" doc:"Only runs accepted before the one with this ID."`

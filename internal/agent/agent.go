@@ -34,9 +34,8 @@ type Journal interface {
 	Paused() error
 	// Approve returns why a call may not be made, or "".
 	Approve(ctx context.Context, ask messages.Approval) (refusal string, err error)
-	// CheckRoom returns why results could not be stored. It refuses calls, and
-	// does not end the attempt.
-	CheckRoom() error
+	// MayAct returns why no call may be made at this instant.
+	MayAct() error
 	Emit(event messages.Event)
 }
 
@@ -100,6 +99,17 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (answer string, last Step, e
 	l := &loop{Turn: turn, notes: slices.Clip(a.history)}
 	answer, err = l.run(ctx)
 	return answer, l.step, err
+}
+
+// Record returns the step that adds a turn which was answered elsewhere.
+func (a *Agent) Record(turn Turn, answer string) (Step, error) {
+	if err := a.catchUp(turn); err != nil {
+		return Step{}, err
+	}
+	l := &loop{Turn: turn, notes: slices.Clip(a.history)}
+	l.open()
+	l.add(entry{Message: message{Message: ai.Message{Role: ai.Assistant, Content: ai.Text(answer), Model: turn.Model, StopReason: ai.StopEnd}}})
+	return l.step, nil
 }
 
 func (a *Agent) catchUp(turn Turn) error {

@@ -115,7 +115,7 @@ func (s *session) lastRequest() aitest.Request {
 
 func (s *session) History(from int) ([]json.RawMessage, error) { return s.entries[from:], nil }
 func (s *session) Paused() error                               { return nil }
-func (s *session) CheckRoom() error                            { return s.full }
+func (s *session) MayAct() error                               { return s.full }
 func (s *session) Emit(event messages.Event)                   { s.events = append(s.events, event) }
 
 func (s *session) Commit(step agent.Step) error {

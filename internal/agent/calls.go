@@ -126,16 +126,14 @@ func (l *loop) approve(ctx context.Context, batch []planned) (approved []planned
 			return nil, err
 		}
 	}
-	full := l.Journal.CheckRoom()
 	for i, p := range batch {
-		switch {
-		case refusals[i] != "":
+		if refusals[i] != "" {
 			l.report(p, result{text: "denied: " + refusals[i], failed: true})
-		case full == nil:
+		} else {
 			approved = append(approved, p)
 		}
 	}
-	return approved, full
+	return approved, l.Journal.MayAct()
 }
 
 func (l *loop) approval(p planned) messages.Approval {

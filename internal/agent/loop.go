@@ -22,11 +22,7 @@ type loop struct {
 
 func (l *loop) run(ctx context.Context) (answer string, err error) {
 	if !l.Resumed {
-		// A run that was cancelled or given up can leave calls open.
-		for _, call := range openCalls(l.notes) {
-			l.addResult(call, result{text: "outcome unknown: the run that made this call ended before it had a result", failed: true})
-		}
-		l.addPrompt(l.Prompt)
+		l.open()
 	}
 	for {
 		if ctx.Err() != nil {
@@ -56,6 +52,14 @@ func (l *loop) run(ctx context.Context) (answer string, err error) {
 			return "", err
 		}
 	}
+}
+
+func (l *loop) open() {
+	// A run that was cancelled or given up can leave calls open.
+	for _, call := range openCalls(l.notes) {
+		l.addResult(call, result{text: "outcome unknown: the run that made this call ended before it had a result", failed: true})
+	}
+	l.addPrompt(l.Prompt)
 }
 
 func (l *loop) steer(last ai.Message, prompts []string) error {

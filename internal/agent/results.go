@@ -47,7 +47,10 @@ func (l *loop) make(ctx context.Context, batch []planned) (err error) {
 	}
 	for range batch {
 		m := <-done
-		_, cancelled := errors.AsType[*messages.Error](context.Cause(ctx))
+		reason, cancelled := errors.AsType[*messages.Error](context.Cause(ctx))
+		if cancelled && m.err != nil && reason.Code == messages.CodeLinkLost {
+			m.err = fmt.Errorf("%w: %w", tools.ErrUnknown, reason)
+		}
 		if err != nil || m.err != nil && ctx.Err() != nil && !cancelled {
 			continue // cut off with the attempt, so the next one settles it
 		}

@@ -16,6 +16,7 @@ type Config struct {
 	Profiles  map[string]Profile  `toml:"profiles"`
 	Runtime   Runtime             `toml:"runtime"`
 	Gateway   Gateway             `toml:"gateway"`
+	Cluster   Cluster             `toml:"cluster"`
 	Limits    Limits              `toml:"limits"`
 	Store     Store               `toml:"store"`
 	Logging   Logging             `toml:"logging"`
@@ -84,10 +85,15 @@ type Gateway struct {
 	IdleTimeoutMs       int      `toml:"idle_timeout_ms" doc:"How long an idle conversation stays in memory."`
 }
 
+// Cluster is the [cluster] table.
+type Cluster struct {
+	LeaseMs int `toml:"lease_ms" min:"200" max:"600000" doc:"How long a link between nodes may be silent before its runs stop. Two nodes use the shorter of theirs."`
+}
+
 // Limits is the [limits] table.
 type Limits struct {
 	PromptBytes        int `toml:"prompt_bytes" doc:"The size of a prompt."`
-	FrameBytes         int `toml:"frame_bytes" doc:"The size of a control-plane request."`
+	FrameBytes         int `toml:"frame_bytes" doc:"The size of a control-plane request, and of a frame between nodes."`
 	ProviderEventBytes int `toml:"provider_event_bytes" doc:"The size of one event from a provider."`
 	Nesting            int `toml:"nesting" max:"10000" doc:"The depth of JSON from outside."`
 	Backlog            int `toml:"backlog" doc:"Messages waiting in one conversation."`

@@ -23,6 +23,7 @@ func Default() Config {
 			DrainTimeoutMs:      10_000,
 			IdleTimeoutMs:       30_000,
 		},
+		Cluster: Cluster{LeaseMs: 5000},
 		Limits: Limits{
 			PromptBytes:        mib,
 			FrameBytes:         16 * mib,

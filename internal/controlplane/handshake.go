@@ -16,11 +16,12 @@ const (
 	scopeWrite     = "operator.write"
 	scopeAdmin     = "operator.admin"
 	scopeApprovals = "operator.approvals"
+	scopePairing   = "operator.pairing"
 	// scopeContent adds prompts, answers and tool calls to what scopeRead shows.
 	scopeContent = "operator.content"
 )
 
-var allScopes = []string{scopeRead, scopeWrite, scopeAdmin, scopeApprovals, scopeContent}
+var allScopes = []string{scopeRead, scopeWrite, scopeAdmin, scopeApprovals, scopePairing, scopeContent}
 
 type connectParams struct {
 	Role string `json:"role,omitempty"`

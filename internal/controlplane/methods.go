@@ -32,6 +32,12 @@ var methods = sync.OnceValue(func() []method {
 		define("exec.approval.resolve", scopeApprovals, "Decides an approval. Answers `{resolved, outcome, approval}`, or `CONFLICT` if it is no longer pending.", resolve),
 		define("exec.approvals.revoke", scopeApprovals, "Deletes a grant.", revoke),
 
+		define("node.list", scopeRead, "Answers `{nodes}`: this one, then the rest of its cluster.", listNodes),
+		define("node.invite", scopePairing, "Answers `{name, code, address, expiresAtMs}`.", invite),
+		define("node.allow", scopePairing, "Lets a node run work on this one.", allow),
+		define("node.disallow", scopePairing, "Takes that back, and ends what the node has delegated here.", disallow),
+		define("node.remove", scopePairing, "Revokes a node, or withdraws its invite.", remove),
+
 		define("actor.tree", scopeRead, "The supervision tree.", tree),
 		define("actor.messages", scopeRead, "The messages that actors take.", catalog),
 		waiting(define("actor.watch", scopeRead, "Streams every actor's starts and exits.", watchTree)),
@@ -56,7 +62,7 @@ func stop(_ context.Context, x *exchange, request Stop) (Done, error) {
 }
 
 type sendParams struct {
-	messages.Submit
+	Send
 	Message string            `json:"message" doc:"Another name for prompt."`
 	Images  []json.RawMessage `json:"images" doc:"Refused: prompts are text."`
 }
@@ -70,11 +76,15 @@ func send(ctx context.Context, x *exchange, params sendParams) (messages.Accepte
 	}
 	params.Prompt = cmp.Or(params.Prompt, params.Message)
 	// A client that leaves must not turn a sure admission into an unknown one.
-	return x.Submit(context.WithoutCancel(ctx), params.Submit)
+	if ctx = context.WithoutCancel(ctx); params.Handoff {
+		return handoff(ctx, x, params.Submit)
+	}
+	return x.Submit(ctx, params.Submit)
 }
 
-func abort(ctx context.Context, x *exchange, request messages.Cancel) (Aborted, error) {
-	cancelling, err := x.Cancel(context.WithoutCancel(ctx), request)
+func abort(ctx context.Context, x *exchange, request Cancel) (Aborted, error) {
+	ctx = context.WithoutCancel(ctx)
+	cancelling, err := x.at(ctx, request.At).Cancel(ctx, request.Cancel)
 	return Aborted{Aborted: len(cancelling.RunIDs) > 0, Cancelling: cancelling}, err
 }
 
@@ -89,31 +99,31 @@ func wait(ctx context.Context, x *exchange, params waitParams) (messages.Run, er
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(params.TimeoutMs, 1<<40))*time.Millisecond)
 		defer cancel()
 	}
-	run, err := x.Watch(ctx, params.RunID, nil)
+	run, err := x.at(ctx, params.At).Watch(ctx, params.RunID, nil)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = messages.Errorf(codeTimeout, "%s has not ended within %d ms; it goes on, so wait again", params.RunID, params.TimeoutMs)
 	}
 	return x.shown(run), err
 }
 
-func getRun(_ context.Context, x *exchange, ref RunRef) (messages.Run, error) {
-	run, err := x.Run(ref.RunID)
+func getRun(ctx context.Context, x *exchange, ref RunRef) (messages.Run, error) {
+	run, err := x.at(ctx, ref.At).Run(ref.RunID)
 	return x.shown(run), err
 }
 
 func watch(ctx context.Context, x *exchange, ref RunRef) (messages.Run, error) {
-	return x.Watch(ctx, ref.RunID, func(event messages.Event) { x.stream(event) })
+	return x.at(ctx, ref.At).Watch(ctx, ref.RunID, func(event messages.Event) { x.stream(event) })
 }
 
-func listRuns(_ context.Context, x *exchange, filter messages.RunFilter) (Runs, error) {
-	runs, err := x.Runs(filter)
+func listRuns(ctx context.Context, x *exchange, filter RunFilter) (Runs, error) {
+	runs, err := x.at(ctx, filter.At).Runs(filter.RunFilter)
 	for i := range runs {
 		runs[i] = x.shown(runs[i])
 	}
 	return Runs{Runs: runs}, err
 }
 
-func listActive(ctx context.Context, x *exchange, filter messages.RunFilter) (Runs, error) {
+func listActive(ctx context.Context, x *exchange, filter RunFilter) (Runs, error) {
 	filter.Active = true
 	return listRuns(ctx, x, filter)
 }
@@ -125,7 +135,7 @@ func (c *connection) shown(run messages.Run) messages.Run {
 		for _, call := range run.UncertainCalls {
 			calls = append(calls, messages.Call{ID: call.ID, Tool: call.Tool})
 		}
-		run.Title, run.Answer, run.UncertainCalls = "", "", calls
+		run.Title, run.Answer, run.UncertainCalls, run.Workspace, run.Fate = "", "", calls, nil, nil
 		if run.WaitingFor != nil {
 			run.WaitingFor = &messages.Wait{Kind: run.WaitingFor.Kind}
 		}
@@ -137,23 +147,24 @@ func (c *connection) shown(run messages.Run) messages.Run {
 	return run
 }
 
-func approvals(_ context.Context, x *exchange, _ none) (Approvals, error) {
-	pending, err := x.Approvals()
-	if err != nil {
-		return Approvals{}, err
+func approvals(ctx context.Context, x *exchange, where At) (Approvals, error) {
+	pending, err := x.at(ctx, where).Approvals()
+	if err != nil || x.elsewhere(where.Node) {
+		return Approvals{Pending: pending, Approvals: pending, Grants: []messages.Grant{}}, err
 	}
 	grants, err := x.Grants()
 	return Approvals{Pending: pending, Approvals: pending, Grants: grants}, err
 }
 
 type resolveParams struct {
-	messages.Decide
+	Decide
 	ExpectedSessionKey string `json:"expectedSessionKey" doc:"Refuse unless the approval is of this session."`
 	ExpectedRunID      string `json:"expectedRunId" doc:"Refuse unless the approval is of this run."`
 }
 
-func resolve(_ context.Context, x *exchange, params resolveParams) (Resolved, error) {
-	pending, err := x.Approvals()
+func resolve(ctx context.Context, x *exchange, params resolveParams) (Resolved, error) {
+	desk := x.at(ctx, params.At)
+	pending, err := desk.Approvals()
 	if err != nil {
 		return Resolved{}, err
 	}
@@ -164,7 +175,7 @@ func resolve(_ context.Context, x *exchange, params resolveParams) (Resolved, er
 				"that approval is of %s in session %q, which is not what you expected; exec.approvals.get lists what is pending", ask.RunID, ask.SessionKey)
 		}
 	}
-	approval, err := x.Decide(params.Decide)
+	approval, err := desk.Decide(params.Decide.Decide)
 	return Resolved{Resolved: true, Outcome: params.Decision, Approval: approval}, err
 }
 
@@ -172,7 +183,9 @@ func revoke(_ context.Context, x *exchange, ref GrantRef) (Done, error) {
 	return done(x.Revoke(ref.GrantID))
 }
 
-func tree(_ context.Context, x *exchange, _ none) (messages.Actor, error) { return x.Tree(), nil }
+func tree(ctx context.Context, x *exchange, where At) (messages.Actor, error) {
+	return x.at(ctx, where).Tree()
+}
 
 func catalog(context.Context, *exchange, none) ([]messages.Type, error) {
 	return messages.Catalog(), nil

@@ -17,6 +17,7 @@ import (
 	"github.com/coder/websocket"
 
 	"lemon/actors"
+	"lemon/internal/delegate"
 	"lemon/messages"
 	"lemon/supervisors"
 )
@@ -39,10 +40,11 @@ type Node interface {
 
 // Server serves a node's control plane. Its fields must not change once it serves.
 type Server struct {
-	Runtime *actors.Runtime
-	Node    Node
-	Token   string
-	Version string
+	Runtime  *actors.Runtime
+	Delegate *delegate.Service
+	Node     Node
+	Token    string
+	Version  string
 	// Origins are the web pages, other than our own, that may connect.
 	Origins []string
 	// Private are further routes, which need the token.

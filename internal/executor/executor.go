@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"lemon/actors"
 	"lemon/internal/config"
+	"lemon/internal/delegate"
 	"lemon/internal/keeper"
 	"lemon/internal/policy"
 	"lemon/internal/suggest"
@@ -20,10 +22,13 @@ import (
 
 // Executor is a node's one [actors.Executor].
 type Executor struct {
-	Config *config.User
-	Keeper *keeper.Keeper
+	Config   *config.User
+	Keeper   *keeper.Keeper
+	Delegate *delegate.Service
 	// Home is Lemon's own folder, and Cwd the directory of runs that name none.
 	Home, Cwd string
+	// Name is the node's own.
+	Name string
 
 	providers sync.Map // ai.Endpoint to ai.Provider
 }
@@ -35,25 +40,29 @@ func OutputDir(home string) string { return filepath.Join(home, "output") }
 type setup struct {
 	settings *config.Settings
 	model    config.Model
+	layers   []messages.ToolPolicy
 	policy   policy.Policy
 }
 
 // Prepare refuses a request that could only fail, and pins its directory and
 // model, so that it means the same whenever it runs.
 func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
-	request.Node = cmp.Or(request.Node, messages.LocalNode)
 	request.AgentID = cmp.Or(request.AgentID, "default")
-	if request.Node != messages.LocalNode {
-		return request, messages.Errorf(messages.CodeNodeUnknown, "there is no node %.60q; leave it out to run here", request.Node)
+	if err := checkToolNames(request.ToolPolicy); err != nil {
+		return request, err
+	}
+	if request.Node != "" && request.Node != messages.LocalNode && request.Node != e.Name {
+		return e.prepareRemote(request)
+	}
+	request.Node = messages.LocalNode
+	if rest, inHome := strings.CutPrefix(request.Cwd+"/", "~/"); inHome {
+		request.Cwd = filepath.Join(e.Config.Getenv("HOME"), rest)
 	}
 	if !filepath.IsAbs(request.Cwd) {
 		request.Cwd = filepath.Join(e.Cwd, request.Cwd)
 	}
 	request.Cwd = filepath.Clean(request.Cwd)
-	if err := checkToolNames(request.ToolPolicy); err != nil {
-		return request, err
-	}
-	s, err := e.setup(request)
+	s, err := e.setup(request, "")
 	if err != nil {
 		return request, err
 	}
@@ -64,7 +73,8 @@ func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
 	return request, err
 }
 
-func (e *Executor) setup(request messages.Submit) (s setup, err error) {
+// setup resolves a request, which from may have sent from another node.
+func (e *Executor) setup(request messages.Submit, from string) (s setup, err error) {
 	if info, err := os.Stat(request.Cwd); err != nil || !info.IsDir() {
 		return s, messages.Errorf(messages.CodeUsage, "there is no directory %.200q to work in; create it, or choose another with --cwd", request.Cwd)
 	}
@@ -78,20 +88,30 @@ func (e *Executor) setup(request messages.Submit) (s setup, err error) {
 		s.model.Script = filepath.Join(request.Cwd, s.model.Script)
 	}
 	layers, err := s.settings.Policy(request.AgentID)
+	var ceiling []messages.ToolPolicy
+	if err == nil && from != "" {
+		// Naming a laxer profile must not get another node past the default one.
+		ceiling, err = s.settings.Policy("")
+	}
 	if err != nil {
 		return s, messages.AsError(err)
 	}
-	if s.policy, err = policy.New(append(slices.Clip(layers), request.ToolPolicy)...); err != nil {
-		return s, messages.Errorf(messages.CodeInvalidMessage, "the tool policy is wrong: %v", err)
+	s.layers = slices.Concat(layers, ceiling, request.Layers, []messages.ToolPolicy{request.ToolPolicy})
+	if s.policy, err = policy.New(s.layers...); err != nil {
+		return s, wrongPolicy(err)
 	}
 	return s, nil
+}
+
+func wrongPolicy(err error) error {
+	return messages.Errorf(messages.CodeInvalidMessage, "the tool policy is wrong: %v", err)
 }
 
 // checkToolNames refuses a misspelt name, which in a denial would deny nothing.
 func checkToolNames(layer messages.ToolPolicy) error {
 	for _, name := range slices.Concat(layer.Allow, layer.Deny, layer.RequireApproval) {
 		var known []string
-		for _, tool := range tools.All() {
+		for _, tool := range tools.OnCluster() {
 			known = append(known, tool.Spec().Name)
 		}
 		if !slices.Contains(known, name) {

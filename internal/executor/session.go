@@ -1,11 +1,15 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 
 	"lemon/actors"
 	"lemon/internal/agent"
+	"lemon/internal/delegate"
 	"lemon/internal/tools"
+	"lemon/internal/workspace"
+	"lemon/messages"
 )
 
 // session is an [actors.Agent]: one session's loop, and its background processes.
@@ -15,17 +19,22 @@ type session struct {
 	agent    agent.Agent
 }
 
-func (s *session) Execute(ctx context.Context, job *actors.Job) (actors.Outcome, error) {
+func (s *session) Execute(ctx context.Context, job *actors.Job) (outcome actors.Outcome, err error) {
+	e := s.executor
+	if job.Request.Node != messages.LocalNode {
+		return s.delegate(ctx, job)
+	}
 	// The configuration is read again, as it may have tightened while the run waited.
-	setup, err := s.executor.setup(job.Request)
+	setup, err := e.setup(job.Request, job.From)
 	if err != nil {
-		return actors.Outcome{}, err
+		return outcome, err
 	}
-	provider, err := s.executor.provider(setup)
+	provider, err := e.provider(setup)
 	if err != nil {
-		return actors.Outcome{}, err
+		return outcome, err
 	}
-	answer, last, err := s.agent.Run(ctx, agent.Turn{
+	log := &journal{Job: job}
+	turn := agent.Turn{
 		RunID: job.ID, Prompt: job.Request.Prompt,
 		Session: job.SessionID, Stored: job.Stored, Resumed: job.Resumed, Unsettled: job.Unsettled,
 
@@ -34,14 +43,37 @@ func (s *session) Execute(ctx context.Context, job *actors.Job) (actors.Outcome,
 		MaxToolTurns: setup.settings.Runtime.MaxToolTurns,
 
 		Tools: tools.All(), Policy: setup.policy, Secrets: setup.settings.Secrets(),
-		Env: tools.Env{Cwd: job.Request.Cwd, Home: s.executor.Home, Shell: s.Shell},
+		Env: tools.Env{Cwd: job.Request.Cwd, Home: e.Home, Shell: s.Shell},
 
-		Journal: journal{job},
-	})
+		Journal: log,
+	}
+	if cluster := e.Delegate.Cluster; job.From != "" {
+		// A run for another node is offered no way to a third.
+		log.watch = workspace.Start(turn.Env, cluster.Name(), job.Request.Model, job.Resumed)
+		job.Emit(messages.Event{Type: messages.EventWorkspace, Workspace: log.watch.Place()})
+		defer func() { outcome.Workspace = log.watch.End() }()
+	} else if cluster.Address() != "" {
+		turn.Tools, turn.Env.Nodes = tools.OnCluster(), nodes{e.Delegate, job, setup.layers}
+	}
+	answer, last, err := s.agent.Run(delegate.Bind(ctx, job), turn)
 	return actors.Outcome{Answer: answer, Last: actors.Step(last)}, err
 }
 
 // journal is a job in the agent loop's terms.
-type journal struct{ *actors.Job }
+type journal struct {
+	*actors.Job
+	watch *workspace.Watch // set for a run that is done for another node
+}
 
-func (j journal) Commit(step agent.Step) error { return j.Job.Commit(actors.Step(step)) }
+func (j *journal) MayAct() error { return cmp.Or(j.CheckRoom(), delegate.CheckLease(j.Job)) }
+
+func (j *journal) Commit(step agent.Step) error {
+	if len(step.Begin) == 0 {
+		return j.Job.Commit(actors.Step(step))
+	}
+	if j.watch != nil {
+		j.watch.BeforeEffect()
+	}
+	// Looking and committing take time, and the calls begin as soon as this returns.
+	return cmp.Or(j.Job.Commit(actors.Step(step)), delegate.CheckLease(j.Job))
+}

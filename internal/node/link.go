@@ -79,7 +79,7 @@ func (l *Link) become(ctx context.Context) error {
 		return err
 	}
 	options := l.options
-	options.Name, options.Cwd = "", ""
+	options.Name, options.Cwd, options.Invite = "", "", ""
 	own, err := open(ctx, options, settings, true)
 	if err != nil {
 		return err

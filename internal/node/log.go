@@ -63,6 +63,12 @@ func (n *Node) observe(event supervisors.Event) {
 
 func (n *Node) ended(run messages.Run) {
 	n.metrics.ended(run)
+	if run.Status == messages.OutcomeUnknown {
+		select {
+		case n.delegate.Unknown <- struct{}{}:
+		default:
+		}
+	}
 	line := n.log.Info().Str("run", run.RunID).Str("session", run.SessionKey).Int64("ms", run.EndedAtMs-run.AcceptedAtMs)
 	if run.Scripted {
 		line.Bool("scripted", true)

@@ -24,6 +24,7 @@ import (
 	"lemon/actors"
 	"lemon/internal/config"
 	"lemon/internal/controlplane"
+	"lemon/internal/delegate"
 	"lemon/internal/executor"
 	"lemon/internal/keeper"
 	"lemon/messages"
@@ -38,6 +39,9 @@ type Options struct {
 	Version string
 	// Name and Cwd default to those of the last start.
 	Name, Listen, Cwd string
+	// Cluster, Advertise, Invite and Leave are those of [cluster.Start].
+	Cluster, Advertise, Invite string
+	Leave                      bool
 	// Log takes the node's log, unless the configuration names a file.
 	Log io.Writer
 	// Notice, if set, takes one-line remarks for the user.
@@ -64,6 +68,7 @@ type Node struct {
 	listener *net.TCPListener
 	tree     *supervisors.Tree
 	runtime  *actors.Runtime
+	delegate *delegate.Service
 	born     time.Time
 
 	guests      guests
@@ -76,10 +81,12 @@ type Node struct {
 // supervision is the whole tree. Each child can restart alone: none holds
 // anything of another's but its name.
 func (n *Node) supervision() supervisors.Spec {
-	children := n.runtime.Children() // store, bus, scheduler, conversations
+	// store, bus, scheduler, cluster, conversations
+	children := n.runtime.Children(n.whenClustered(n.delegate.Cluster.Child())...)
 	if !n.endpoint.Temporary {
 		children = append(children, n.runtime.Recovery())
 	}
+	children = append(children, n.whenClustered(permanent("fates", n.delegate.LearnFates), permanent("evictions", n.delegate.EvictRemoved))...)
 	children = append(children,
 		permanent("output", n.pruneOutput),
 		permanent("controlplane", n.serve),
@@ -109,7 +116,10 @@ func open(ctx context.Context, options Options, settings *config.User, temporary
 			_ = n.close()
 		}
 	}()
-	for _, step := range []func() error{n.openLog, n.openStore, n.listen, n.recall} {
+	n.tree = supervisors.NewTree()
+	n.tree.Watch(n.observe)
+	openCluster := func() error { return n.openCluster(ctx) }
+	for _, step := range []func() error{n.openLog, n.openStore, n.listen, n.recall, n.loadCluster, openCluster, n.remember} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -118,12 +128,11 @@ func open(ctx context.Context, options Options, settings *config.User, temporary
 	if err != nil {
 		return nil, err
 	}
-	n.tree = supervisors.NewTree()
-	n.tree.Watch(n.observe)
 	n.runtime = actors.New(actors.Options{
 		Tree: n.tree, Store: n.store, Limits: limits(settings.Config), OneShot: temporary, OnReceipt: n.ended,
-		Executor: &executor.Executor{Config: settings, Keeper: children, Home: options.Home, Cwd: n.identity.Cwd},
+		Executor: &executor.Executor{Config: settings, Keeper: children, Delegate: n.delegate, Home: options.Home, Cwd: n.identity.Cwd, Name: n.identity.Name},
 	})
+	n.delegate.Runtime = n.runtime
 	n.onClose(func() error { n.tree.Stop(); return nil })
 	if err := n.tree.Start(n.supervision()); err != nil {
 		return nil, err
@@ -140,6 +149,7 @@ func limits(c config.Config) actors.Limits {
 
 		Lock: ms(c.Gateway.EngineLockTimeoutMs), Approval: ms(c.Runtime.Tools.ApprovalTimeoutMs),
 		Drain: ms(c.Gateway.DrainTimeoutMs), Idle: ms(c.Gateway.IdleTimeoutMs),
+		Hold:         ms(c.Cluster.LeaseMs) + holdMargin,
 		ResumeWithin: time.Duration(c.Gateway.ResumeWithin),
 		KeepReceipts: time.Duration(c.Store.KeepReceipts), KeepSessions: time.Duration(c.Store.KeepSessions),
 	}
@@ -185,7 +195,7 @@ func (n *Node) close() (err error) {
 func (n *Node) Status() messages.NodeStatus {
 	status := messages.NodeStatus{
 		Name: n.identity.Name, Version: n.options.Version, PID: n.endpoint.PID, URL: n.endpoint.URL, Cwd: n.identity.Cwd,
-		Temporary: n.endpoint.Temporary, UptimeMs: time.Since(n.born).Milliseconds(),
+		Cluster: n.delegate.Cluster.Address(), Temporary: n.endpoint.Temporary, UptimeMs: time.Since(n.born).Milliseconds(),
 	}
 	if model, err := n.config.Model("", ""); err == nil {
 		status.Model, status.Scripted = model.Spec, model.Script != ""

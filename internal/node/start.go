@@ -35,7 +35,10 @@ func Start(ctx context.Context, options Options) (*Node, error) {
 			return false, nil
 		}
 		defer client.Close()
-		if !endpoint.Temporary {
+		if !endpoint.Temporary && options.Invite != "" {
+			return true, messages.Errorf(messages.CodeNodeRunning,
+				"a node is already running on %s (process %d); stop it with `lemon node stop`, and join again. The invite still works", options.Home, endpoint.PID)
+		} else if !endpoint.Temporary {
 			return true, messages.Errorf(messages.CodeNodeRunning,
 				"a node is already running on %s (process %d, %s); use it, stop it with `lemon node stop`, or set LEMON_HOME to another folder", options.Home, endpoint.PID, endpoint.URL)
 		}

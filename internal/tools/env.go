@@ -13,4 +13,6 @@ type Env struct {
 	State json.RawMessage
 	// Shell runs the session's commands.
 	Shell *Shell
+	// Nodes is set if the run is offered the tools of [OnCluster].
+	Nodes Nodes
 }

@@ -10,3 +10,6 @@ func All() []Tool {
 		todoTool,
 	}
 }
+
+// OnCluster lists the tools of a run that can reach other nodes.
+func OnCluster() []Tool { return append(All(), agentTool, nodesTool) }

@@ -1,0 +1,46 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lemon/actors"
+	"lemon/internal/agent"
+	"lemon/internal/fence"
+	"lemon/internal/policy"
+	"lemon/messages"
+)
+
+// prepareRemote checks a request for another node. Its directory, model and
+// profile are that node's to resolve; this one only adds its own tool policy,
+// which there can narrow and never widen.
+func (e *Executor) prepareRemote(request messages.Submit) (messages.Submit, error) {
+	own, err := e.Config.Policy(request.AgentID)
+	if err != nil {
+		if own, err = e.Config.Policy(""); err != nil {
+			return request, err
+		}
+	}
+	request.Layers = slices.Concat(own, request.Layers)
+	if _, err := policy.New(append(slices.Clip(request.Layers), request.ToolPolicy)...); err != nil {
+		return request, wrongPolicy(err)
+	}
+	return request, e.Delegate.Cluster.Check(context.Background(), request.Node)
+}
+
+// delegate has another node do a job. Only an answered turn enters this node's
+// history, where an open prompt would invite the model to do it here.
+func (s *session) delegate(ctx context.Context, job *actors.Job) (actors.Outcome, error) {
+	result, err := s.executor.Delegate.Execute(ctx, job)
+	if err != nil {
+		return result.Outcome, err
+	}
+	turn := agent.Turn{RunID: job.ID, Prompt: strings.Join(result.Prompts, "\n"), Session: job.SessionID, Stored: job.Stored, Journal: &journal{Job: job}}
+	// The answer of record is the receipt's, so it is kept even if this copy cannot be.
+	if step, err := s.agent.Record(turn, fmt.Sprintf("[done on node %s]\n%s", job.Request.Node, fence.Wrap("node "+job.Request.Node, result.Answer, 60_000))); err == nil {
+		result.Last.Entries = step.Entries
+	}
+	return result.Outcome, nil
+}
