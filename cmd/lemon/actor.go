@@ -28,6 +28,9 @@ func (a *app) actorTree() *cobra.Command {
 	cmd := &cobra.Command{Use: "tree", Short: "Draw the supervision tree"}
 	watch := cmd.Flags().BoolP("watch", "w", false, "keep it current, and list restarts as they happen")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *watch && elsewhere(a.console.Node) {
+			return usagef("--watch follows only this node's tree; leave it out, or run the command on %s", a.console.Node)
+		}
 		if *watch {
 			return a.watchTree(cmd.Context())
 		}
@@ -37,11 +40,11 @@ func (a *app) actorTree() *cobra.Command {
 		}
 		return err
 	}
-	return cmd
+	return a.addNodeFlag(cmd)
 }
 
 func (a *app) tree(ctx context.Context) (messages.Actor, error) {
-	return call[messages.Actor](ctx, a, node.Connect, "actor.tree", nil)
+	return call[messages.Actor](ctx, a, node.Connect, "actor.tree", a.at())
 }
 
 func (a *app) watchTree(ctx context.Context) error {

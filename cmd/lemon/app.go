@@ -28,9 +28,13 @@ type app struct {
 // do, and otherwise [node.Connect].
 type reach func(context.Context, node.Options) (*node.Link, error)
 
-func (a *app) options() (node.Options, error) {
-	home, err := config.Home(os.Getenv)
-	return node.Options{Home: home, Environ: os.Environ(), Version: currentVersion(), Notice: a.console.Note}, err
+func (a *app) options() (node.Options, error) { return a.complete(node.Options{}) }
+
+// complete adds what every node and link needs.
+func (a *app) complete(options node.Options) (_ node.Options, err error) {
+	options.Home, err = config.Home(os.Getenv)
+	options.Environ, options.Version, options.Notice = os.Environ(), currentVersion(), a.console.Note
+	return options, err
 }
 
 func (a *app) open(ctx context.Context, how reach) error {

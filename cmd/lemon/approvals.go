@@ -17,15 +17,15 @@ import (
 var scopes = []string{"once", "session", "agent", "global"}
 
 func (a *app) approvalsCommand() *cobra.Command {
-	list := a.approvalsList()
+	list := a.addNodeFlag(a.approvalsList())
 	group := a.group("approvals", "approval", "Answer tool calls that wait for you, and manage grants",
-		list, a.approvalsAllow(), a.approvalsDeny(), a.approvalsGrants(), a.approvalsRevoke())
+		list, a.addNodeFlag(a.approvalsAllow()), a.addNodeFlag(a.approvalsDeny()), a.approvalsGrants(), a.approvalsRevoke())
 	group.RunE = list.RunE
-	return group
+	return a.addNodeFlag(group)
 }
 
 func (a *app) approvals(ctx context.Context) (controlplane.Approvals, error) {
-	all, err := call[controlplane.Approvals](ctx, a, node.Attach, "exec.approvals.get", nil)
+	all, err := call[controlplane.Approvals](ctx, a, a.attach, "exec.approvals.get", a.at())
 	slices.SortStableFunc(all.Grants, func(x, y messages.Grant) int { return cmp.Compare(x.GrantedAtMs, y.GrantedAtMs) })
 	return all, err
 }
@@ -93,14 +93,18 @@ your rights.`,
 }
 
 func (a *app) approvalsDeny() *cobra.Command {
-	return &cobra.Command{
+	decision := messages.Decide{Decision: messages.Deny}
+	cmd := &cobra.Command{
 		Use: "deny [ID]", Short: "Deny a call",
 		Long:              "Deny a call. The model is told, and the run goes on.\nThe ID may be left out when only one is waiting.",
 		ValidArgsFunction: positional(a.completeApprovals),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.decide(cmd.Context(), messages.Decide{ApprovalID: optional(args, 0), Decision: messages.Deny})
+			decision.ApprovalID = optional(args, 0)
+			return a.decide(cmd.Context(), decision)
 		},
 	}
+	cmd.Flags().StringVar(&decision.Reason, "reason", "", "the `TEXT` that tells the model why")
+	return cmd
 }
 
 func (a *app) decide(ctx context.Context, decision messages.Decide) error {
@@ -116,7 +120,7 @@ func (a *app) decide(ctx context.Context, decision messages.Decide) error {
 			decision.ApprovalID = all.Pending[0].ApprovalID
 		}
 	}
-	resolved, err := call[controlplane.Resolved](ctx, a, node.Attach, "exec.approval.resolve", decision)
+	resolved, err := call[controlplane.Resolved](ctx, a, a.attach, "exec.approval.resolve", controlplane.Decide{Decide: decision, At: a.at()})
 	if err == nil {
 		a.console.Decided(resolved, resolved.Approval, resolved.Outcome)
 	}

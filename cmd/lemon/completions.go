@@ -26,8 +26,8 @@ func (a *app) completionsCommand() *cobra.Command {
 		Short: "Print the completion script for bash, zsh, fish or powershell",
 		Long: `Print the completion script for bash, zsh, fish or powershell.
 
-While a node runs, it also completes run IDs, sessions, approvals and addresses.
-The script for bash needs the bash-completion package.`,
+While a node runs, it also completes run IDs, sessions, approvals, nodes and
+addresses. The script for bash needs the bash-completion package.`,
 		Example: `  source <(lemon completions bash)
   lemon completions fish > ~/.config/fish/completions/lemon.fish`,
 		ValidArgsFunction: positional(oneOf(shells...)),
@@ -90,10 +90,11 @@ func oneOf[S ~string](words ...S) completer {
 }
 
 func candidates[T any](items []T, describe func(T) (word, about string)) []cobra.Completion {
+	flat := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	var found []cobra.Completion
 	for _, item := range items {
 		word, about := describe(item)
-		candidate := strings.TrimSpace(cobra.CompletionWithDesc(word, strings.Join(strings.Fields(about), " ")))
+		candidate := strings.TrimSpace(cobra.CompletionWithDesc(flat(word), flat(about)))
 		if candidate = fence.Printable(candidate); !slices.Contains(found, candidate) {
 			found = append(found, candidate)
 		}
@@ -117,24 +118,29 @@ func peek[R any](ctx context.Context, a *app, method string, params any) R {
 
 func (a *app) completeRuns(active bool) completer {
 	return func(ctx context.Context, _ []string) []cobra.Completion {
-		runs := peek[controlplane.Runs](ctx, a, "runs.recent.list", messages.RunFilter{Active: active}).Runs
+		runs := peek[controlplane.Runs](ctx, a, "runs.recent.list", controlplane.RunFilter{RunFilter: messages.RunFilter{Active: active}, At: a.at()}).Runs
 		return candidates(runs, func(run messages.Run) (string, string) { return run.RunID, string(run.Status) + ": " + run.Title })
 	}
 }
 
 func (a *app) completeSessions(ctx context.Context, _ []string) []cobra.Completion {
-	runs := peek[controlplane.Runs](ctx, a, "runs.recent.list", messages.RunFilter{Limit: 200}).Runs
+	runs := peek[controlplane.Runs](ctx, a, "runs.recent.list", controlplane.RunFilter{RunFilter: messages.RunFilter{Limit: 200}, At: a.at()}).Runs
 	return candidates(runs, func(run messages.Run) (string, string) { return run.SessionKey, "" })
 }
 
 func (a *app) completeApprovals(ctx context.Context, _ []string) []cobra.Completion {
-	pending := peek[controlplane.Approvals](ctx, a, "exec.approvals.get", nil).Pending
+	pending := peek[controlplane.Approvals](ctx, a, "exec.approvals.get", a.at()).Pending
 	return candidates(pending, func(p messages.Approval) (string, string) { return p.ApprovalID, p.Tool + " " + p.Action })
 }
 
 func (a *app) completeGrants(ctx context.Context, _ []string) []cobra.Completion {
 	grants := peek[controlplane.Approvals](ctx, a, "exec.approvals.get", nil).Grants
 	return candidates(grants, func(g messages.Grant) (string, string) { return g.GrantID, g.Scope + " " + g.Action })
+}
+
+func (a *app) completeNodes(ctx context.Context, _ []string) []cobra.Completion {
+	others := slices.DeleteFunc(peek[controlplane.Nodes](ctx, a, "node.list", nil).Nodes, func(n messages.Node) bool { return n.Self })
+	return candidates(others, func(n messages.Node) (string, string) { return n.Name, n.Status })
 }
 
 func (a *app) completeAddresses(ctx context.Context, _ []string) []cobra.Completion {

@@ -12,43 +12,58 @@ import (
 )
 
 func (a *app) nodeCommand() *cobra.Command {
-	return a.group("node", "nodes", "Start and stop the node that keeps work going", a.nodeStart(), a.nodeStop())
+	cmd := a.group("node", "nodes", "Run the node that keeps work going, and join it to others",
+		a.nodeStart(), a.nodeStop(), a.nodeInvite(), a.nodeJoin(), a.nodeList(), a.nodeAllow(), a.nodeDisallow(), a.nodeRemove())
+	cmd.Example = `  lemon node start --cluster 0.0.0.0:7946
+  lemon node invite builder
+  lemon run --node builder "run the tests"`
+	return cmd
 }
 
 func (a *app) nodeStart() *cobra.Command {
-	var name, listen, cwd string
 	cmd := &cobra.Command{
 		Use: "start", Short: "Run a node in the foreground",
 		Long: `Run a node in the foreground.
 
 It resumes the work that was stored when the last one ended. Ctrl-C or SIGTERM
 lets running tools finish for a short while; a second signal ends it at once,
-which loses nothing either. The name and the directory are remembered.`,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			options, err := a.options()
-			if err == nil && cwd != "" {
-				cwd, err = filepath.Abs(cwd)
-			}
-			if err != nil {
-				return err
-			}
-			options.Name, options.Listen, options.Cwd, options.Log = name, listen, cwd, a.console.Log()
-			return a.serve(cmd.Context(), options)
-		},
+which loses nothing either. The name, the directory and the cluster's addresses
+are remembered.`,
 	}
-	cmd.Flags().StringVar(&name, "name", "", "the node's `NAME`")
-	cmd.Flags().StringVar(&listen, "listen", "", "the control plane's `ADDR`; port 0 picks one (default: 127.0.0.1:4040)")
-	cmd.Flags().StringVar(&cwd, "cwd", "", "the `DIR` of runs that name none")
-	completeFlag(cmd, "cwd", directories)
+	flags := addStartFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.serve(cmd.Context(), *flags, func(_ node.Options, status messages.NodeStatus) { a.console.Banner(status) })
+	}
 	return cmd
 }
 
-func (a *app) serve(ctx context.Context, options node.Options) error {
+func addStartFlags(cmd *cobra.Command) *node.Options {
+	options, flags := new(node.Options), cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&options.Name, "name", "", "the node's `NAME`")
+	flags.StringVar(&options.Cwd, "cwd", "", "the `DIR` of runs that name none")
+	flags.StringVar(&options.Listen, "listen", "", "the control plane's `ADDR`; port 0 picks one (default: 127.0.0.1:4040)")
+	flags.StringVar(&options.Cluster, "cluster", "", "the `ADDR` to open to other nodes, for TCP and UDP, or off")
+	flags.StringVar(&options.Advertise, "advertise", "", "the `ADDR` at which they reach it, if that differs, as behind NAT")
+	completeFlag(cmd, "cwd", directories)
+	return options
+}
+
+// serve runs a node with the options that flags have set, and greets once it is ready.
+func (a *app) serve(ctx context.Context, options node.Options, greet func(node.Options, messages.NodeStatus)) error {
+	options, err := a.complete(options)
+	if err == nil && options.Cwd != "" {
+		options.Cwd, err = filepath.Abs(options.Cwd)
+	}
+	if err != nil {
+		return err
+	}
+	options.Log = a.console.Log()
 	running, err := node.Start(ctx, options)
 	if err != nil {
 		return err
 	}
-	a.console.Banner(running.Status())
+	greet(options, running.Status())
 	defer context.AfterFunc(ctx, func() { a.console.Note("stopping; a second Ctrl-C does not wait for running tools") })()
 	return running.Wait(ctx)
 }

@@ -20,7 +20,14 @@ import (
 // submission is what the flags of `run` ask for.
 type submission struct {
 	messages.Submit
-	resume, yes, detach bool
+	resume, yes, detach, handoff bool
+}
+
+func (s submission) params() any {
+	if s.handoff {
+		return controlplane.Send{Submit: s.Submit, Handoff: true}
+	}
+	return s.Submit
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -32,18 +39,24 @@ func (a *app) runCommand() *cobra.Command {
 
 Piped input is added to the prompt. A tool call that needs approval is put to
 you in the terminal; with no terminal it is denied, unless you pass --yes.
-Ctrl-C cancels the run.`,
+Ctrl-C cancels the run.
+
+With --node it runs on that node, with that node's files, model and keys, and
+stops if the link is lost. With --handoff too it becomes that node's own, and
+goes on without this one.`,
 		Example: `  lemon run "what is in this directory?"
   git diff | lemon run "review this"
   lemon run --continue "now fix it"
-  lemon run --detach --session nightly --yes "run the tests"`,
+  lemon run --detach --session nightly --yes "run the tests"
+  lemon run --node builder "run the tests"
+  lemon run --node builder --handoff --yes "fix the flaky test"`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), s, args) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&s.SessionKey, "session", "s", "", "continue the session with this `KEY` (default: a new one)")
-	flags.BoolVarP(&s.resume, "continue", "c", false, "continue the latest session in this directory, or else the latest of all")
+	flags.BoolVarP(&s.resume, "continue", "c", false, "continue the latest session, on its node; of local ones, prefer this directory's")
 	flags.StringVarP(&s.Model, "model", "m", "", "the `MODEL`, as provider:model or script:FILE")
 	flags.StringVar(&s.AgentID, "agent", "", "the `PROFILE` to run as")
 	flags.StringVar(&s.Cwd, "cwd", "", "the `DIR` that tools work in (default: this one, or that of --node)")
@@ -53,6 +66,8 @@ Ctrl-C cancels the run.`,
 		"the `MODE` for a busy conversation: collect (default), followup, steer, steer_backlog, redirect or interrupt")
 	flags.StringVar(&s.IdempotencyKey, "idempotency-key", "", "repeating this `KEY` returns the same run")
 	flags.StringVar(&s.Node, "node", "", "the `NAME` of the node to run on")
+	flags.BoolVar(&s.handoff, "handoff", false, "give the run to --node for good, and print its ID there")
+	completeFlag(cmd, "node", a.completeNodes)
 	completeFlag(cmd, "queue-mode", oneOf(messages.QueueModes()...))
 	completeFlag(cmd, "session", a.completeSessions)
 	completeFlag(cmd, "cwd", directories)
@@ -65,7 +80,7 @@ func (a *app) run(ctx context.Context, s submission, words []string) error {
 	switch {
 	case s.yes:
 		s.Approvals = messages.ApprovalsAllow
-	case s.detach, keyboard != nil:
+	case s.detach, s.handoff, keyboard != nil:
 		s.Approvals = messages.ApprovalsWait
 	default:
 		s.Approvals = messages.ApprovalsDeny
@@ -81,7 +96,7 @@ func (a *app) run(ctx context.Context, s submission, words []string) error {
 		return ctx.Err()
 	}
 	if err == nil {
-		err = a.link.Call(steady, "chat.send", s.Submit, &accepted)
+		err = a.link.Call(steady, "chat.send", s.params(), &accepted)
 	}
 	if err != nil {
 		refused := unreceipted("", s.SessionKey, err)
@@ -89,11 +104,14 @@ func (a *app) run(ctx context.Context, s submission, words []string) error {
 		view.Finish(refused)
 		return exitOf(refused)
 	}
-	if s.detach {
+	if s.detach || s.handoff {
 		a.detached(steady, accepted)
 		return nil
 	}
 
+	if elsewhere(s.Node) {
+		view.Dir = s.Cwd
+	}
 	keep := context.AfterFunc(ctx, func() {
 		// A failure here also ends the watch below, which reports it.
 		_ = a.link.Call(steady, "chat.abort", messages.Cancel{RunID: accepted.RunID}, nil)
@@ -102,6 +120,7 @@ func (a *app) run(ctx context.Context, s submission, words []string) error {
 	var run messages.Run
 	if err := stream(steady, a.link, "runs.watch", controlplane.RunRef{RunID: accepted.RunID}, &run, view.Follow); err != nil {
 		run = unreceipted(accepted.RunID, accepted.SessionKey, messages.Errorf(messages.CodeOutcomeUnknown, "%v", err))
+		run.Node = cmp.Or(s.Node, run.Node)
 	}
 	if view.Finish(run); ctx.Err() != nil {
 		return exit(exitInterrupted)
@@ -111,7 +130,7 @@ func (a *app) run(ctx context.Context, s submission, words []string) error {
 
 func (a *app) newView(ctx context.Context, keyboard *terminal.Keyboard) *terminal.View {
 	return a.console.NewView(keyboard, func(decision messages.Decide) error {
-		return a.link.Call(ctx, "exec.approval.resolve", decision, nil)
+		return a.link.Call(ctx, "exec.approval.resolve", controlplane.Decide{Decide: decision, At: a.at()}, nil)
 	})
 }
 
@@ -124,20 +143,26 @@ func (a *app) prepare(ctx context.Context, s *submission, words []string) (err e
 	if s.resume && s.SessionKey != "" {
 		return usagef("--continue and --session each choose the session; give one of them")
 	}
+	if s.handoff && !elsewhere(s.Node) {
+		return usagef("--handoff needs --node NAME, the other node that is to take the run")
+	}
 	if s.Prompt, err = a.prompt(ctx, words); err != nil {
+		return err
+	}
+	how := node.Attach
+	if s.detach || elsewhere(s.Node) {
+		how = node.Connect
+	}
+	if err = a.open(ctx, how); err == nil && s.resume {
+		err = a.resume(ctx, s)
+	}
+	if err != nil {
 		return err
 	}
 	if err := s.resolvePaths(); err != nil {
 		return usagef("cannot find the current directory: %v", err)
 	}
-	how := node.Attach
-	if s.detach || s.Node != "" {
-		how = node.Connect
-	}
-	if err = a.open(ctx, how); err == nil && s.resume {
-		s.SessionKey, err = a.latestSession(ctx, s.Cwd)
-	}
-	return err
+	return nil
 }
 
 func (a *app) prompt(ctx context.Context, words []string) (string, error) {
@@ -158,7 +183,7 @@ func (a *app) prompt(ctx context.Context, words []string) (string, error) {
 // resolvePaths makes paths mean to the node what they mean to the caller. Those
 // for another node are its own.
 func (s *submission) resolvePaths() (err error) {
-	if s.Node != "" && s.Node != messages.LocalNode {
+	if elsewhere(s.Node) {
 		return nil
 	}
 	if file, scripted := strings.CutPrefix(s.Model, "script:"); scripted && file != "" && !strings.HasPrefix(file, "~") {
@@ -171,27 +196,18 @@ func (s *submission) resolvePaths() (err error) {
 	return err
 }
 
-func (a *app) latestSession(ctx context.Context, cwd string) (string, error) {
-	for _, where := range []string{cwd, ""} {
-		found, err := call[controlplane.Runs](ctx, a, node.Attach, "runs.recent.list", messages.RunFilter{Cwd: where, Limit: 1})
-		if err != nil {
-			return "", err
-		}
-		if len(found.Runs) > 0 {
-			return found.Runs[0].SessionKey, nil
-		}
-	}
-	return "", messages.Errorf(messages.CodeNotFound, "there is no session to continue; leave out --continue to start one")
-}
-
 // detached prints an accepted run. The run is stored, so nothing here may fail.
 func (a *app) detached(ctx context.Context, accepted messages.Accepted) {
 	run := messages.Run{
 		RunID: accepted.RunID, SessionKey: accepted.SessionKey, Status: messages.Queued,
-		Engine: messages.Engine, UncertainCalls: []messages.Call{},
+		Engine: messages.Engine, Node: accepted.Node, UncertainCalls: []messages.Call{},
 	}
-	if a.console.JSON {
-		_ = a.link.Call(ctx, "runs.get", controlplane.RunRef{RunID: run.RunID}, &run)
+	if a.console.Node = accepted.Node; a.console.JSON {
+		_ = a.link.Call(ctx, "runs.get", a.runRef(run.RunID), &run)
 	}
-	a.console.Result(run, run.RunID)
+	if accepted.Node != "" {
+		a.console.HandedOff(run)
+	} else {
+		a.console.Result(run, run.RunID)
+	}
 }

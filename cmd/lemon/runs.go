@@ -7,14 +7,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"lemon/internal/controlplane"
-	"lemon/internal/node"
 	"lemon/internal/terminal"
 	"lemon/messages"
 )
 
 func (a *app) runsCommand() *cobra.Command {
-	return a.group("runs", "", "List, follow and cancel runs",
+	group := a.group("runs", "", "List, follow and cancel runs",
 		a.runsList(), a.runsShow(), a.runsWait(), a.runsWatch(), a.runsCancel())
+	for _, cmd := range group.Commands() {
+		a.addNodeFlag(cmd)
+	}
+	return group
 }
 
 func (a *app) runsList() *cobra.Command {
@@ -27,7 +30,7 @@ func (a *app) runsList() *cobra.Command {
 	completeFlag(cmd, "before", a.completeRuns(false))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		filter.Limit, filter.Before = paging.limit, paging.before
-		found, err := call[controlplane.Runs](cmd.Context(), a, node.Attach, "runs.recent.list", filter)
+		found, err := call[controlplane.Runs](cmd.Context(), a, a.attach, "runs.recent.list", controlplane.RunFilter{RunFilter: filter, At: a.at()})
 		if err == nil {
 			a.console.Runs(found.Runs)
 		}
@@ -37,7 +40,7 @@ func (a *app) runsList() *cobra.Command {
 }
 
 func (a *app) getRun(ctx context.Context, id string) (messages.Run, error) {
-	return call[messages.Run](ctx, a, node.Attach, "runs.get", controlplane.RunRef{RunID: id})
+	return call[messages.Run](ctx, a, a.attach, "runs.get", a.runRef(id))
 }
 
 func (a *app) runsShow() *cobra.Command {
@@ -69,7 +72,7 @@ func (a *app) runsWait() *cobra.Command {
 				a.console.Awaits(*run.WaitingFor.Approval)
 			}
 			if !run.Status.Ended() {
-				run, err = call[messages.Run](ctx, a, node.Attach, "agent.wait", controlplane.RunRef{RunID: args[0]})
+				run, err = call[messages.Run](ctx, a, a.attach, "agent.wait", a.runRef(args[0]))
 			}
 			return finishWaiting(ctx, a.newView(ctx, nil), args[0], run, err)
 		},
@@ -83,14 +86,14 @@ func (a *app) runsWatch() *cobra.Command {
 		ValidArgsFunction: positional(a.completeRuns(true)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			if err := a.open(ctx, node.Attach); err != nil {
+			if err := a.open(ctx, a.attach); err != nil {
 				return err
 			}
 			keyboard := a.console.OpenKeyboard()
 			defer keyboard.Close()
 			view := a.newView(ctx, keyboard)
 			var run messages.Run
-			err := stream(ctx, a.link, "runs.watch", controlplane.RunRef{RunID: args[0]}, &run, view.Follow)
+			err := stream(ctx, a.link, "runs.watch", a.runRef(args[0]), &run, view.Follow)
 			return finishWaiting(ctx, view, args[0], run, err)
 		},
 	}
@@ -120,7 +123,7 @@ when its tools have stopped.`,
 			if request.RunID = optional(args, 0); (request.RunID == "") == (request.SessionKey == "") || request.All && request.RunID != "" {
 				return usagef("give a run's ID, or else --session KEY with or without --all; `lemon runs list --active` shows both")
 			}
-			aborted, err := call[controlplane.Aborted](cmd.Context(), a, node.Attach, "chat.abort", request)
+			aborted, err := call[controlplane.Aborted](cmd.Context(), a, a.attach, "chat.abort", controlplane.Cancel{Cancel: request, At: a.at()})
 			if err != nil {
 				return err
 			}

@@ -9,7 +9,7 @@ import (
 
 // request shows all of what an approval would allow. Nothing in it is cut or
 // dropped, and its margin keeps it from passing for a line of Lemon's own.
-func (s screen) request(approval messages.Approval) []string {
+func (c *Console) request(s screen, approval messages.Approval) []string {
 	var lines []string
 	for line := range strings.SplitSeq(fence.Visible(approval.Action), "\n") {
 		lines = append(lines, s.bold(line))
@@ -25,13 +25,23 @@ func (s screen) request(approval messages.Approval) []string {
 		}
 		lines = append(lines, line)
 	}
-	heading := s.yellow("? ") + oneLine(approval.Tool) + " needs approval" + s.dim(" in "+visibleLine(approval.Cwd))
+	heading := s.yellow("? ") + oneLine(approval.Tool) + " needs approval" + on(s.bold(c.named(approval.Node))) + s.dim(" in "+visibleLine(approval.Cwd))
 	return append([]string{heading}, indent(s.dim("│ "), lines)...)
 }
 
-func (s screen) question(approval messages.Approval) []string {
+// on is the words that place something on a node, if that has a name.
+func on(node string) string {
+	if node == "" {
+		return ""
+	}
+	return " on " + node
+}
+
+func (c *Console) question(approval messages.Approval) []string {
+	s := c.err
 	_, covers := offer(approval)
-	return append(s.request(approval),
+	covers += on(c.named(approval.Node))
+	return append(c.request(s, approval),
 		"  "+s.bold("y")+"  yes, once",
 		"  "+s.bold("s")+"  yes, and for this session allow "+covers,
 		"  "+s.bold("a")+"  yes, and always allow "+covers,
@@ -44,12 +54,12 @@ func visibleLine(text string) string {
 
 // Awaits says on standard error what a run waits for, and how to answer.
 func (c *Console) Awaits(approval messages.Approval) {
-	c.remark(strings.Join(c.err.request(approval), "\n"))
-	c.Note(howToAnswer(approval))
+	c.remark(strings.Join(c.request(c.err, approval), "\n"))
+	c.remark(c.err.dim(c.howToAnswer(approval)))
 }
 
-func howToAnswer(approval messages.Approval) string {
-	return "to allow: lemon approvals allow " + approval.ApprovalID
+func (c *Console) howToAnswer(approval messages.Approval) string {
+	return "to allow: lemon approvals allow " + shellWord(oneLine(approval.ApprovalID)) + nodeFlag(c.Node)
 }
 
 // Approvals prints the approvals that wait, each in full.
@@ -59,9 +69,9 @@ func (c *Console) Approvals(pending []messages.Approval) {
 		if i > 0 {
 			lines = append(lines, "")
 		}
-		lines = append(lines, c.out.bold(approval.ApprovalID)+c.out.dim(
+		lines = append(lines, c.out.bold(oneLine(approval.ApprovalID))+c.out.dim(
 			"  session "+oneLine(approval.SessionKey)+", "+c.age(approval.RequestedAtMs)+" ago"))
-		lines = append(lines, c.out.request(approval)...)
+		lines = append(lines, c.request(c.out, approval)...)
 	}
 	showList(c, pending, lines, "no approval is waiting")
 }
@@ -76,14 +86,14 @@ func (c *Console) Grants(grants []messages.Grant) {
 		} else if grant.Digest != "" {
 			covers = "exactly: " + visibleLine(grant.Action)
 		}
-		rows = append(rows, []string{grant.GrantID, c.age(grant.GrantedAtMs), oneLine(grant.Tool), oneLine(grant.Scope), covers})
+		rows = append(rows, []string{grant.GrantID, c.age(grant.GrantedAtMs), oneLine(grant.Tool) + on(oneLine(grant.Node)), oneLine(grant.Scope), covers})
 	}
 	showList(c, grants, c.out.listing([]string{"GRANT", "AGE", "TOOL", "SCOPE", "COVERS"}, 3, rows), "nothing is granted")
 }
 
 // Decided prints value with JSON set, and otherwise what was decided about what.
 func (c *Console) Decided(value any, approval messages.Approval, decision messages.Decision) {
-	c.show(value, []string{verdict(decision) + ": " + oneLine(approval.Tool) + " " + visibleLine(approval.Action)})
+	c.show(value, []string{verdict(decision) + on(c.named(approval.Node)) + ": " + oneLine(approval.Tool) + " " + visibleLine(approval.Action)})
 }
 
 func verdict(decision messages.Decision) string {

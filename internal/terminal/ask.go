@@ -66,7 +66,7 @@ func (a *asker) tick() {
 		a.shown = true
 	default:
 		a.keyboard.discard()
-		a.console.remark(strings.Join(a.console.err.question(*a.pending), "\n"))
+		a.console.remark(strings.Join(a.console.question(*a.pending), "\n"))
 		a.prompt()
 		a.shown = true
 	}

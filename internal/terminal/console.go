@@ -2,8 +2,8 @@
 // happens, and the questions that a run asks.
 //
 // Standard output carries only a command's result, and everything else goes to
-// standard error. Text from a model or a tool never reaches a terminal with its
-// control characters.
+// standard error. Text from a model, a tool or another node never reaches a
+// terminal with its control characters.
 package terminal
 
 import (
@@ -26,6 +26,9 @@ import (
 type Console struct {
 	// JSON makes results print as JSON documents.
 	JSON bool
+	// Node names the other node that the command asks, if it does. The IDs that
+	// are printed are then that node's.
+	Node string
 
 	out, err screen
 	now      func() time.Time

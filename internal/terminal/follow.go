@@ -19,8 +19,9 @@ const (
 
 // View shows one run as it happens.
 type View struct {
-	// Model is the one that the user named, and must name again to continue.
-	Model string
+	// Model is the one that the user named, and must name again to continue. So
+	// is Dir, for a run on another node.
+	Model, Dir string
 
 	console *Console
 	answer  answer
@@ -28,6 +29,7 @@ type View struct {
 
 	began    time.Time
 	started  bool
+	placed   bool // the run's workspace has been shown
 	labelled bool // the model has been called scripted
 	// seen has the highest Seq of each run, to tell a replay from news. A steered
 	// message shows the events of the run that it joined, and perhaps then its own.
@@ -83,9 +85,12 @@ func (v *View) show(event messages.Event) {
 	case messages.EventStarted:
 		v.answer.void()
 		v.running, v.started = nil, true
-		if event.Run != nil {
-			v.label(*event.Run)
+		// A run on another node says first where it is.
+		if run := event.Run; run != nil && !elsewhere(run.Node) && run.From == "" {
+			v.label(run.Scripted)
 		}
+	case messages.EventWorkspace:
+		v.place(event.Workspace)
 	case messages.EventDelta:
 		if !v.console.JSON {
 			v.answer.add(event.Text)
@@ -121,8 +126,16 @@ func (v *View) show(event messages.Event) {
 	}
 }
 
-func (v *View) label(run messages.Run) {
-	if run.Scripted && !v.labelled {
+func (v *View) place(workspace *messages.Workspace) {
+	if workspace != nil && !v.placed {
+		v.placed = true
+		v.progress(v.console.err.whereabouts(*workspace))
+		v.label(messages.IsScripted(workspace.Model))
+	}
+}
+
+func (v *View) label(scripted bool) {
+	if scripted && !v.labelled {
 		v.labelled = true
 		v.progress(v.console.err.dim("scripted model: these replies are played from a file"))
 	}
@@ -203,28 +216,49 @@ func (v *View) Finish(run messages.Run) {
 		c.Document(run)
 		return
 	}
-	if run.Answer != "" {
-		v.label(run)
+	if v.place(run.Workspace); run.Answer != "" {
+		v.label(run.Scripted)
 	}
 	v.answer.finish(run.Answer)
+	cause := "a crash cut it short"
+	if elsewhere(run.Node) {
+		cause = "its result never came"
+	}
 	for _, call := range run.UncertainCalls {
 		c.remark(c.err.call(c.err.yellow("?"), call))
-		c.remark(c.err.dim(c.paragraph("  ", "a crash cut it short: it may have taken effect, and was not run again")))
+		c.remark(c.err.dim(c.paragraph("  ", cause+": it may have taken effect, and was not run again")))
+	}
+	if run.Workspace != nil && run.Status != messages.OutcomeUnknown {
+		c.remark(strings.Join(c.err.changes(*run.Workspace, briefChanges), "\n"))
 	}
 	if run.Error != nil {
 		c.Fail(run.Error)
 	}
 	switch {
 	case run.RunID == "":
+	case run.Fate != nil:
+		c.remark(strings.Join(c.err.fate(run, briefChanges), "\n"))
+	case awaitsFate(run):
+		c.Note(c.howToLearnFate(run))
 	case run.Status == messages.OutcomeUnknown:
-		c.Note("find out what became of it with `lemon runs wait " + run.RunID + "`")
+		c.Note("find out what became of it with `" + c.runCommand("wait", run.RunID) + "`")
 	case c.err.isTerminal() && run.Status == messages.Completed:
-		again := "lemon run -s " + shellWord(run.SessionKey)
-		if v.Model != "" {
-			again += " -m " + shellWord(v.Model)
-		}
-		c.remark(c.err.dim(tally(run) + " · continue: " + again))
+		c.remark(c.err.dim(tally(run) + v.howToContinue(run)))
 	}
+}
+
+func (v *View) howToContinue(run messages.Run) string {
+	if run.From != "" {
+		return "" // only the node that sent it can
+	}
+	again := " · continue: lemon run -s " + shellWord(oneLine(run.SessionKey)) + nodeFlag(run.Node)
+	if v.Model != "" {
+		again += " -m " + shellWord(v.Model)
+	}
+	if v.Dir != "" {
+		again += " --cwd " + shellWord(v.Dir)
+	}
+	return again
 }
 
 func tally(run messages.Run) string {

@@ -9,19 +9,25 @@ import (
 // Banner prints that a node has started, and what to try next.
 func (c *Console) Banner(status messages.NodeStatus) {
 	s := c.out
-	lines := []string{s.yellow("●") + " Lemon node " + s.bold(oneLine(status.Name)) + " is running", ""}
-	lines = append(lines, indent("  ", s.facts(s.nodeFacts(status)...))...)
-	lines = append(lines, "", "Try, in another terminal:")
+	lines := append(s.banner(status, "is running"), "Try, in another terminal:")
 	first := []string{`lemon run "what is in this directory?"`, s.dim("run a prompt")}
 	if status.Model == "" {
 		first = []string{"lemon demo", s.dim("a tour that needs no model")}
 	}
+	second := []string{"lemon actor tree --watch", s.dim("see the actors at work")}
+	if status.Cluster != "" {
+		second = []string{"lemon node list", s.dim("see the cluster")}
+	}
 	lines = append(lines, indent("  ", table([][]string{
-		first,
-		{"lemon actor tree --watch", s.dim("see the actors at work")},
+		first, second,
 		{"lemon node stop", s.dim("or Ctrl-C here")},
 	}))...)
 	c.show(status, append(lines, ""))
+}
+
+func (s screen) banner(status messages.NodeStatus, news string) []string {
+	lines := []string{s.yellow("●") + " Lemon node " + s.bold(oneLine(status.Name)) + " " + news, ""}
+	return append(append(lines, indent("  ", s.facts(s.nodeFacts(status)...))...), "")
 }
 
 // Status prints how a node is.
@@ -52,5 +58,5 @@ func (s screen) nodeFacts(status messages.NodeStatus) []string {
 	if status.Problem != nil {
 		problem = s.red(oneLine(status.Problem.Message))
 	}
-	return []string{"problem", problem, "url", status.URL, "model", model, "directory", oneLine(status.Cwd)}
+	return []string{"problem", problem, "url", status.URL, "cluster", oneLine(status.Cluster), "model", model, "directory", oneLine(status.Cwd)}
 }

@@ -1,7 +1,10 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,15 +20,28 @@ func showList[T any](c *Console, items []T, lines []string, none string) {
 
 // Runs prints a line for each run.
 func (c *Console) Runs(runs []messages.Run) {
+	headings := []string{"RUN", "STATUS", "AGE", "SESSION", "PROMPT"}
+	const nodeColumn = 3
+	fold := nodeColumn
+	travelled := slices.ContainsFunc(runs, func(run messages.Run) bool { return elsewhere(run.Node) || run.From != "" })
+	if travelled {
+		headings, fold = slices.Insert(headings, nodeColumn, "NODE"), fold+1
+	}
 	var rows [][]string
 	for _, run := range runs {
 		title := oneLine(run.Title)
 		if run.Scripted {
 			title = c.out.dim("(scripted) ") + title
 		}
-		rows = append(rows, []string{run.RunID, c.out.status(run), c.age(run.AcceptedAtMs), oneLine(run.SessionKey), title})
+		row := []string{oneLine(run.RunID), c.out.status(run), c.age(run.AcceptedAtMs), oneLine(run.SessionKey), title}
+		if run.From != "" {
+			row = slices.Insert(row, nodeColumn, "from "+oneLine(run.From))
+		} else if travelled {
+			row = slices.Insert(row, nodeColumn, oneLine(run.Node))
+		}
+		rows = append(rows, row)
 	}
-	showList(c, runs, c.out.listing([]string{"RUN", "STATUS", "AGE", "SESSION", "PROMPT"}, 3, rows), "no runs")
+	showList(c, runs, c.out.listing(headings, fold, rows), "no runs")
 }
 
 // Run prints all that is known of a run.
@@ -39,23 +55,34 @@ func (c *Console) Run(run messages.Run) {
 		took = spanMs(run.EndedAtMs - run.StartedAtMs)
 	}
 	if run.Error != nil {
-		failure = oneLine(run.Error.Message) + s.dim(" ("+run.Error.Code+")")
+		failure = oneLine(run.Error.Message) + s.dim(" ("+oneLine(run.Error.Code)+")")
 	}
+	workspace := cmp.Or(run.Workspace, &messages.Workspace{})
 	pairs := []string{
-		"run", run.RunID, "status", s.status(run), "error", failure, "prompt", oneLine(run.Title),
-		"session", oneLine(run.SessionKey), "merged into", run.MergedInto, "model", s.model(run.Model),
-		"node", oneLine(run.Node), "directory", oneLine(run.Cwd), "accepted", accepted, "took", took, "usage", usage(run.Usage),
+		"run", oneLine(run.RunID), "status", s.status(run), "error", failure, "prompt", oneLine(run.Title),
+		"session", oneLine(run.SessionKey), "merged into", oneLine(run.MergedInto), "model", s.model(cmp.Or(workspace.Model, run.Model)),
+		"node", cmp.Or(c.named(run.Node), oneLine(run.Node)), "from", oneLine(run.From),
+		"directory", oneLine(cmp.Or(workspace.Dir, run.Cwd)), "git", revision(*workspace),
+		"accepted", accepted, "took", took, "usage", usage(run.Usage),
 	}
 	for _, call := range run.UncertainCalls {
 		pairs = append(pairs, "uncertain", oneLine(call.Tool+" "+call.Summary))
 	}
 	lines := s.facts(pairs...)
 	if run.WaitingFor != nil && run.WaitingFor.Approval != nil {
-		lines = append(append(lines, ""), s.request(*run.WaitingFor.Approval)...)
-		lines = append(lines, s.dim(howToAnswer(*run.WaitingFor.Approval)))
+		lines = append(append(lines, ""), c.request(s, *run.WaitingFor.Approval)...)
+		lines = append(lines, s.dim(c.howToAnswer(*run.WaitingFor.Approval)))
 	}
 	if run.Answer != "" {
 		lines = append(lines, "", strings.TrimRight(c.safe(run.Answer), "\n"))
+	}
+	if run.Workspace != nil && run.Status.Ended() && run.Status != messages.OutcomeUnknown {
+		lines = append(append(lines, ""), s.changes(*run.Workspace, math.MaxInt)...)
+	}
+	if run.Fate != nil {
+		lines = append(append(lines, ""), s.fate(run, math.MaxInt)...)
+	} else if awaitsFate(run) {
+		lines = append(lines, "", s.dim("its fate will show here once "+oneLine(run.Node)+" is back"))
 	}
 	c.show(run, lines)
 }

@@ -27,9 +27,9 @@ func (p palette) yellow(text string) string { return p.paint("33", text) }
 func (p palette) cyan(text string) string   { return p.paint("36", text) }
 
 func (p palette) status(run messages.Run) string {
-	switch status := string(run.Status); {
+	switch status := oneLine(string(run.Status)); {
 	case run.WaitingFor != nil:
-		return p.yellow("needs " + run.WaitingFor.Kind)
+		return p.yellow("needs " + oneLine(run.WaitingFor.Kind))
 	case run.Status == messages.Completed:
 		return p.green(status)
 	case run.Status == messages.Running:
