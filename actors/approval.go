@@ -114,6 +114,7 @@ func (r *Runtime) Decide(decision messages.Decide) (messages.Approval, error) {
 	if !slices.Contains(messages.Decisions(), decision.Decision) {
 		return messages.Approval{}, notAmong("decision", decision.Decision, messages.Decisions())
 	}
+	r.reap()
 	var rec record
 	err := r.store.View(func(tx *persistence.Tx) error {
 		id, pending := approvalsTable.Get(tx, clip(decision.ApprovalID, maxKeyBytes))
@@ -166,6 +167,7 @@ func notPending(id string) error {
 
 // Approvals lists the pending approvals, oldest first.
 func (r *Runtime) Approvals() ([]messages.Approval, error) {
+	r.reap()
 	pending := []messages.Approval{}
 	err := r.store.View(func(tx *persistence.Tx) error {
 		for _, id := range approvalsTable.Scan(tx, persistence.Range{}) {

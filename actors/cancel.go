@@ -53,7 +53,7 @@ func (r *Runtime) cancel(key string, request messages.Cancel) (messages.Cancelli
 		case request.All:
 			for _, e := range c.queue.Backlog {
 				for _, id := range e.ids() {
-					c.withdraw(id)
+					c.withdraw(id, errCancelled)
 					ids = append(ids, id)
 				}
 			}
@@ -61,7 +61,7 @@ func (r *Runtime) cancel(key string, request messages.Cancel) (messages.Cancelli
 		case request.RunID == "":
 			ids = slices.Concat([]string{c.queue.Active.ID}, c.queue.passengers(), ids)
 			c.cancelActive(errCancelled)
-		case c.withdraw(request.RunID):
+		case c.withdraw(request.RunID, errCancelled):
 			ids = append(ids, request.RunID)
 		case request.RunID == c.queue.Active.ID || slices.Contains(c.queue.passengers(), request.RunID):
 			ids = append([]string{c.queue.Active.ID}, c.queue.passengers()...)
@@ -73,11 +73,11 @@ func (r *Runtime) cancel(key string, request messages.Cancel) (messages.Cancelli
 }
 
 // withdraw cancels a message that no run has begun on, if id is one.
-func (c *change) withdraw(id string) bool {
+func (c *change) withdraw(id string, why *messages.Error) bool {
 	q, found := c.queue.withdraw(id, c.limits.PromptBytes)
 	if found {
 		rec, _ := runsTable.Get(c.tx, id)
-		c.putReceipt(rec, errCancelled)
+		c.putReceipt(rec, why)
 		c.setQueue(q)
 	}
 	return found

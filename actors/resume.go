@@ -44,8 +44,7 @@ func (rec record) resume(at restart) (record, *messages.Error) {
 		}
 		switch {
 		case a.abandoned(at.boot):
-			return rec, messages.Errorf(messages.CodeAbandoned,
-				"the command that started this run is gone; work outlives its command only on a node that `lemon node start` started")
+			return rec, errAbandoned
 		case idle > at.resumeWithin:
 			return rec, messages.Errorf(messages.CodeExpired,
 				"the run was not resumed, having been idle for %s, longer than [gateway] resume_within; send it again if it is still wanted", idle.Round(time.Second))

@@ -10,12 +10,18 @@ import (
 
 // Run returns a run as it stands.
 func (r *Runtime) Run(id string) (messages.Run, error) {
+	r.reap()
+	return r.current(id)
+}
+
+func (r *Runtime) current(id string) (messages.Run, error) {
 	state, err := r.runState(clip(id, maxKeyBytes))
 	return state.Run, storeError(err)
 }
 
 // Runs lists runs, newest first.
 func (r *Runtime) Runs(filter messages.RunFilter) (runs []messages.Run, err error) {
+	r.reap()
 	if filter.SessionKey != "" {
 		if filter.SessionKey, err = r.resolveKey(filter.SessionKey); err != nil {
 			return nil, err

@@ -64,6 +64,7 @@ type Runtime struct {
 	stopGrace time.Duration
 
 	claiming sync.Map // the IDs of runs that are asking for a slot
+	reaped   sync.Once
 	leases   sync.Map // run ID to context.Context
 	boot     string   // tells this process's work from an earlier one's
 	grains   *cluster.Cluster

@@ -32,7 +32,7 @@ func (r *Runtime) watch(ctx context.Context, id string, each func(messages.Event
 		return messages.Run{}, err
 	}
 	defer s.close()
-	run, err := r.Run(id)
+	run, err := r.current(id)
 	if err != nil {
 		return run, err
 	}
@@ -44,6 +44,8 @@ func (r *Runtime) watch(ctx context.Context, id string, each func(messages.Event
 	}
 	if wait := run.WaitingFor; wait != nil {
 		events = withApproval(events, wait.Approval)
+	} else if each != nil && run.Status == messages.Queued {
+		events = append(events, r.blockage(run)...)
 	}
 	for asked := ""; err == nil; events, err = s.next(ctx) {
 		for _, event := range events {
@@ -62,6 +64,19 @@ func (r *Runtime) watch(ctx context.Context, id string, each func(messages.Event
 		}
 	}
 	return run, err
+}
+
+// blockage tells why a run may stay queued for long, if it is behind a person.
+func (r *Runtime) blockage(run messages.Run) []messages.Event {
+	q, _, _ := read(r.store, queuesTable, run.SessionKey)
+	if q.Active.ID == run.RunID {
+		return nil
+	}
+	if active, _, _ := read(r.store, runsTable, q.Active.ID); active.WaitingFor == nil {
+		return nil
+	}
+	text := "queued behind " + q.Active.ID + ", which waits for an approval; `lemon approvals` shows it"
+	return []messages.Event{{Type: messages.EventNotice, RunID: run.RunID, SessionKey: run.SessionKey, Text: text}}
 }
 
 // withApproval adds the request of a pending approval, unless events tell of it.

@@ -29,12 +29,15 @@ type User struct {
 	Settings
 
 	searches searches
+	source   *source
 }
 
 // Load reads the user's config.toml and .env in home, neither of which need
 // exist, beneath environ. Its error lists every problem, one to a line.
 func Load(home string, environ []string) (*User, error) {
 	user := &User{Settings: Settings{Config: Default(), userFile: filepath.Join(home, fileName), env: newEnvironment(environ)}}
+	// Stamped before they are read, so that a change meanwhile is seen next time.
+	user.source = &source{home: home, environ: environ, stamps: stampsIn(home), good: user}
 	var r report
 	userText, found := readText(user.userFile, &r)
 	if found {

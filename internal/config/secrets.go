@@ -11,6 +11,9 @@ import (
 // given, from counting as secrets wherever the word appears.
 const minSecretBytes = 8
 
+// placeholders are the longer ones that those servers' manuals suggest.
+var placeholders = []string{"lm-studio", "not-needed", "sk-no-key-required", "no-key-required", "placeholder", "anything"}
+
 // CommandEnviron returns the environment of shell commands: the process's,
 // without providers' keys and Lemon's own tokens. Nothing from .env is in it.
 // It is never nil, which to [os/exec] would mean everything.
@@ -30,7 +33,7 @@ func (s *Settings) findSecrets(environ []string) {
 	for _, provider := range s.Providers {
 		values = append(values, provider.APIKey, urlPassword(provider.BaseURL))
 	}
-	values = slices.DeleteFunc(values, func(value string) bool { return len(value) < minSecretBytes })
+	values = slices.DeleteFunc(values, func(value string) bool { return len(value) < minSecretBytes || slices.Contains(placeholders, value) })
 
 	s.commandEnviron = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -21,6 +23,11 @@ var (
 	ErrHandover = fmt.Errorf("%w, which is handing over", ErrLost)
 )
 
+// A node that misses so many pings in a row is lost.
+const clientPings = 4
+
+var clientPingEvery = 5 * time.Second
+
 // statusHandover closes the connections of a node that hands over.
 const statusHandover = websocket.StatusServiceRestart
 
@@ -31,6 +38,8 @@ type Client struct {
 	limit  int
 	lost   chan struct{}
 	err    error // why, once lost is closed
+
+	delivering atomic.Bool // while it is set, nothing is read, not even a pong
 
 	mu    sync.Mutex
 	last  int
@@ -58,6 +67,7 @@ func Dial(ctx context.Context, url, token string) (*Client, error) {
 		return nil, err
 	}
 	go c.read()
+	go c.watch(clientPingEvery)
 	return c, nil
 }
 
@@ -177,12 +187,31 @@ func (c *Client) read() {
 		pending := c.calls[got.ID]
 		c.mu.Unlock()
 		if pending != nil {
+			c.delivering.Store(true)
 			select {
 			case pending.frames <- got:
 			case <-pending.left:
 			}
+			c.delivering.Store(false)
 		}
 	}
+}
+
+// watch gives up on a node that is frozen, whose connection would never end.
+func (c *Client) watch(every time.Duration) {
+	for missed := 0; missed < clientPings; {
+		select {
+		case <-c.lost:
+			return
+		case <-time.After(every):
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), every)
+		if missed++; c.socket.Ping(ctx) == nil || c.delivering.Load() {
+			missed = 0
+		}
+		cancel()
+	}
+	_ = c.socket.CloseNow()
 }
 
 func lostBy(err error) error {

@@ -15,7 +15,7 @@ func TestTheTokenIsTakenInEitherSpelling(t *testing.T) {
 		w.next().has("type", "hello-ok", "protocol", 1.0, "server.version", "1.2.3", "server.connId", present, "snapshot", object{},
 			"features.methods", containing("chat.send"), "features.events", containing("exec.approval.requested"),
 			"policy.maxPayload", float64(16<<20), "policy.tickIntervalMs", 25000.0, "auth.role", "operator", "auth.clientId", "tui",
-			"auth.scopes", []any{"operator.read", "operator.write", "operator.admin", "operator.approvals", "operator.content"})
+			"auth.scopes", []any{"operator.read", "operator.write", "operator.admin", "operator.approvals", "operator.pairing", "operator.content"})
 		w.call("connect", params).has("ok", false, "error.code", "ALREADY_CONNECTED")
 		w.call("status", nil).has("ok", true, "payload.ready", true, "payload.url", f.URL)
 	}

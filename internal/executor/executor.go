@@ -36,6 +36,12 @@ type Executor struct {
 // OutputDir is the folder in a home for commands' output that is too long for a result.
 func OutputDir(home string) string { return filepath.Join(home, "output") }
 
+// settings returns the newest that load, so that a typo fails no accepted run.
+func (e *Executor) settings() *config.User {
+	settings, _ := e.Config.Current()
+	return settings
+}
+
 // setup is all that a request needs beyond its prompt.
 type setup struct {
 	settings *config.Settings
@@ -48,6 +54,10 @@ type setup struct {
 // model, so that it means the same whenever it runs.
 func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
 	request.AgentID = cmp.Or(request.AgentID, "default")
+	// A file that does not load may have been meant to forbid something.
+	if _, err := e.Config.Current(); err != nil {
+		return request, err
+	}
 	if err := checkToolNames(request.ToolPolicy); err != nil {
 		return request, err
 	}
@@ -78,7 +88,7 @@ func (e *Executor) setup(request messages.Submit, from string) (s setup, err err
 	if info, err := os.Stat(request.Cwd); err != nil || !info.IsDir() {
 		return s, messages.Errorf(messages.CodeUsage, "there is no directory %.200q to work in; create it, or choose another with --cwd", request.Cwd)
 	}
-	if s.settings, err = e.Config.For(request.Cwd); err != nil {
+	if s.settings, err = e.settings().For(request.Cwd); err != nil {
 		return s, messages.AsError(err)
 	}
 	if s.model, err = s.settings.Model(request.Model, request.AgentID); err != nil {
@@ -123,6 +133,6 @@ func checkToolNames(layer messages.ToolPolicy) error {
 
 // Open returns the agent of a session.
 func (e *Executor) Open(string) actors.Agent {
-	shell := tools.NewShell(e.Keeper, tools.ShellOptions{Environ: e.Config.CommandEnviron(), OutputDir: OutputDir(e.Home)})
+	shell := tools.NewShell(e.Keeper, tools.ShellOptions{Environ: e.settings().CommandEnviron(), OutputDir: OutputDir(e.Home)})
 	return &session{Shell: shell, executor: e}
 }

@@ -17,9 +17,9 @@ import (
 // profile are that node's to resolve; this one only adds its own tool policy,
 // which there can narrow and never widen.
 func (e *Executor) prepareRemote(request messages.Submit) (messages.Submit, error) {
-	own, err := e.Config.Policy(request.AgentID)
+	own, err := e.settings().Policy(request.AgentID)
 	if err != nil {
-		if own, err = e.Config.Policy(""); err != nil {
+		if own, err = e.settings().Policy(""); err != nil {
 			return request, err
 		}
 	}

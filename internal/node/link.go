@@ -153,12 +153,20 @@ func (l *Link) follow(ctx context.Context, old *controlplane.Client) (*controlpl
 	return l.client, nil
 }
 
+// Release lets a temporary node go, when this command has all that it needs from
+// it. Otherwise a command that is stuck writing could hold up its own reader.
+func (l *Link) Release() {
+	client, _ := l.current()
+	client.Close()
+}
+
+// Lingers reports whether Close may wait for other commands.
+func (l *Link) Lingers() bool { return l.own != nil }
+
 // Close ends the link. If this command is the node, Close first serves other
 // commands until they have finished, or ctx ends.
 func (l *Link) Close(ctx context.Context) error {
-	client, _ := l.current()
-	client.Close()
-	if l.own == nil {
+	if l.Release(); l.own == nil {
 		return nil
 	}
 	lingering := time.AfterFunc(time.Second, func() {

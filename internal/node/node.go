@@ -197,14 +197,15 @@ func (n *Node) Status() messages.NodeStatus {
 		Name: n.identity.Name, Version: n.options.Version, PID: n.endpoint.PID, URL: n.endpoint.URL, Cwd: n.identity.Cwd,
 		Cluster: n.delegate.Cluster.Address(), Temporary: n.endpoint.Temporary, UptimeMs: time.Since(n.born).Milliseconds(),
 	}
-	if model, err := n.config.Model("", ""); err == nil {
+	settings, broken := n.config.Current()
+	if model, err := settings.Model("", ""); err == nil {
 		status.Model, status.Scripted = model.Spec, model.Script != ""
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	var err error
 	if status.Load, err = n.runtime.Load(ctx); err == nil {
-		err = storeError(n.store.CheckRoom())
+		err = cmp.Or(storeError(n.store.CheckRoom()), broken)
 	}
 	status.Ready, status.Problem = err == nil, messages.AsError(err)
 	return status

@@ -103,7 +103,7 @@ func (o Options) persist(ctx context.Context, try func() (done bool, err error))
 		}
 	}
 	return messages.Errorf(messages.CodeUnavailable,
-		"a process has %s open and does not answer; if it is suspended or stuck, end it (node.json there has its pid). No work is lost", o.Home)
+		"a process has %s open and does not answer; if it is suspended or stuck, end it (`pgrep -fl lemon` finds it). No work is lost", o.Home)
 }
 
 // dial returns a client of the home's node, or nil if none answers.

@@ -3,7 +3,9 @@ package node
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"lemon/internal/executor"
@@ -29,6 +31,8 @@ func (n *Node) openStore() (err error) {
 	})
 	if err == nil {
 		n.onClose(n.store.Close)
+	} else if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EROFS) {
+		return messages.Errorf(messages.CodeInvalidConfig, "%v; set LEMON_HOME to a folder that you can write", err)
 	}
 	return storeError(err)
 }
