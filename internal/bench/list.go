@@ -1,5 +1,7 @@
 package main
 
+import "syscall"
+
 // measurement is one experiment, and the rows that it fills.
 type measurement struct {
 	// take returns a figure for each row. The lab ends the nodes that it leaves.
@@ -54,5 +56,9 @@ func measurements() []measurement {
 
 		{fixedPrompt, []row{{"prompt", "Fixed prompt and tool schemas", "bytes", nil, require(under, 8000)}}},
 		{queuedAtKill, []row{{"queued", "Messages queued at kill -9 that run", "%", nil, require(atLeast, 100)}}},
+
+		{delegatedTurn, []row{{"delegated", "A delegated turn, to a local one", "×", nil, require(atMost, 3)}}},
+		{noticed("node-killed", syscall.SIGKILL), []row{{"node-killed", "A killed node is noticed", "ms", nil, require(under, 1000)}}},
+		{noticed("node-silent", syscall.SIGSTOP), []row{{"node-silent", "A silent node is noticed", "ms", nil, require(atMost, 7000)}}},
 	}
 }

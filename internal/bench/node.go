@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"lemon/internal/controlplane"
@@ -50,6 +51,8 @@ func (h home) output(args ...string) (string, error) {
 // node is a `lemon node start`, which can be killed and started again.
 type node struct {
 	home
+	// verb is the words after `lemon node`.
+	verb     []string
 	process  *os.Process
 	exited   chan struct{}
 	client   *controlplane.Client
@@ -60,12 +63,15 @@ type node struct {
 }
 
 // newNode starts a node on a new home.
-func (l *lab) newNode(modelURL string) (*node, error) {
+func (l *lab) newNode(modelURL string, verb ...string) (*node, error) {
 	h, err := l.newHome(modelURL)
 	if err != nil {
 		return nil, err
 	}
-	n := &node{home: h}
+	n := &node{home: h, verb: verb}
+	if verb == nil {
+		n.verb = []string{"start"}
+	}
 	l.cleanup(n.kill)
 	return n, n.start()
 }
@@ -77,7 +83,7 @@ func (n *node) start() error {
 		return err
 	}
 	defer log.Close()
-	cmd := n.command("node", "start", "--listen", "127.0.0.1:0")
+	cmd := n.command(slices.Concat([]string{"node"}, n.verb, []string{"--listen", "127.0.0.1:0"})...)
 	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 
@@ -20,17 +21,18 @@ type session struct {
 	node   *node
 	client *controlplane.Client
 	key    string
+	on     string // the node that does the work, if that is another
 }
 
 // newSession has a random key, so that its rows lie among those stored.
 func (n *node) newSession(client *controlplane.Client) session {
-	return session{n, client, "bench-" + rand.Text()}
+	return session{node: n, client: client, key: "bench-" + rand.Text()}
 }
 
 // send returns when the prompt is stored.
 func (s session) send() (controlplane.RunRef, error) {
 	var run controlplane.RunRef
-	err := s.client.Call(s.node.ctx, "chat.send", messages.Submit{SessionKey: s.key, Prompt: question}, &run)
+	err := s.client.Call(s.node.ctx, "chat.send", messages.Submit{SessionKey: s.key, Prompt: question, Node: s.on}, &run)
 	return run, err
 }
 
@@ -68,4 +70,19 @@ func (n *node) dialMany(conversations int) ([]*controlplane.Client, error) {
 		clients[i], err = n.dial()
 		return err
 	})
+}
+
+// alternate divides the median turn of one kind of session by that of another.
+// The two take turns, so that whatever else the machine does slows both alike.
+func (l *lab) alternate(newPair func() (session, session)) (float64, error) {
+	var first, second timings
+	for range l.size.samples {
+		a, b := newPair()
+		for range sessionTurns {
+			if err := cmp.Or(first.time(a.turn), second.time(b.turn)); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return first.median() / second.median(), nil
 }

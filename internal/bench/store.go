@@ -56,27 +56,14 @@ func (n *node) heapAddedByFilling() (float64, error) {
 	return after - before, n.saveProfile("full-heap", "heap")
 }
 
-// turnToEmpty divides the node's median turn by that of a new node. The two take
-// turns, so that whatever else the machine does slows both alike.
+// turnToEmpty divides the node's median turn by that of a new node.
 func (n *node) turnToEmpty() (float64, error) {
 	empty, err := n.newNode(n.model.url)
 	if err != nil {
 		return 0, err
 	}
 	defer empty.kill()
-	var withAll, withNone timings
-	for range n.size.samples {
-		a, b := n.newSession(n.client), empty.newSession(empty.client)
-		for range sessionTurns {
-			if err := withAll.time(a.turn); err != nil {
-				return 0, err
-			}
-			if err := withNone.time(b.turn); err != nil {
-				return 0, err
-			}
-		}
-	}
-	return withAll.median() / withNone.median(), nil
+	return n.alternate(func() (session, session) { return n.newSession(n.client), empty.newSession(empty.client) })
 }
 
 // readyAfterKill returns the median time from a start to readiness. The node
