@@ -16,8 +16,9 @@ func (a *app) demoCommand() *cobra.Command {
 		Long: `Watch a node survive being killed; needs no key.
 
 It starts a node in a scratch folder, gives it work, kills an actor and then the
-node, and shows what became of each run. The model is scripted; the rest is
-real. It uses none of your settings, and exits 1 if a promise does not hold.
+node, and shows what became of each run. Then a second node joins, and does a
+run for the first. The models are scripted; the rest is real. It uses none of
+your settings, and exits 1 if a promise does not hold.
 With --json it prints only the receipts and the claims that it checked.`,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if options.Lemon, err = os.Executable(); err != nil {
@@ -33,6 +34,6 @@ With --json it prints only the receipts and the claims that it checked.`,
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&options.Keep, "keep", false, "leave the node running, and print commands to try")
+	cmd.Flags().BoolVar(&options.Keep, "keep", false, "leave the nodes running, and print commands to try")
 	return cmd
 }

@@ -83,6 +83,12 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
+			// `env $FAR lemon` and `env $NEW lemon` are commands on other machines.
+			for _, other := range []string{"FAR", "NEW"} {
+				dir := filepath.Join(env.WorkDir, strings.ToLower(other))
+				newHome(t, dir)
+				env.Setenv(other, "LEMON_HOME="+filepath.Join(dir, "home"))
+			}
 			env.Vars = append(env.Vars, newHome(t, env.WorkDir)...)
 			return nil
 		},

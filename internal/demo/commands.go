@@ -14,17 +14,19 @@ import (
 	"lemon/messages"
 )
 
-// lemon shows and runs one of Lemon's commands, which must succeed.
-func (s *stage) lemon(n *node, args ...string) { s.perform(n, "lemon", s.options.Lemon, args) }
+// lemon shows and runs one of Lemon's commands, which must succeed, and returns its output.
+func (s *stage) lemon(n *node, args ...string) string {
+	return s.perform(n, "lemon", s.options.Lemon, args)
+}
 
 // command is lemon for any other program.
 func (s *stage) command(n *node, program string, args ...string) {
 	s.perform(n, program, program, args)
 }
 
-func (s *stage) perform(n *node, name, program string, args []string) {
+func (s *stage) perform(n *node, name, program string, args []string) string {
 	if s.over() {
-		return
+		return ""
 	}
 	line := commandLine(name, args)
 	s.prompt(line)
@@ -32,11 +34,12 @@ func (s *stage) perform(n *node, name, program string, args []string) {
 	defer cancel()
 	output, err := capture(s.child(ctx, n, program, args...), s.outputColumns())
 	if s.over() {
-		return
+		return ""
 	}
 	if s.output(output); err != nil {
 		s.fail(fmt.Errorf("`%s` failed (%w): %s", line, err, strings.TrimSpace(output)))
 	}
+	return output
 }
 
 // capture runs cmd and returns its output. Unless columns is 0, that goes to a
@@ -63,12 +66,17 @@ func capture(cmd *exec.Cmd, columns int) (string, error) {
 // submit shows a prompt being queued, and returns the ID of its run.
 func (s *stage) submit(n *node, session string, args ...string) string {
 	s.lemon(n, append([]string{"run", "--detach", "--session", session}, args...)...)
+	return s.newest(n, session).RunID
+}
+
+// newest returns the latest run of a session.
+func (s *stage) newest(n *node, session string) messages.Run {
 	var newest []messages.Run
 	if s.fail(s.query(n, &newest, "runs", "list", "--session", session, "--limit", "1")); len(newest) == 0 {
 		s.fail(fmt.Errorf("the run of %s was accepted, and is not listed", session))
-		return ""
+		return messages.Run{}
 	}
-	return newest[0].RunID
+	return newest[0]
 }
 
 // query decodes the JSON of a command that is not shown.

@@ -1,5 +1,5 @@
 // Package demo is Lemon's first minute: a tour, needing no key, in which a real
-// node does real work and is really killed.
+// node does real work and is really killed, and a second one joins it.
 //
 // Only the model is scripted. Each command that is shown is run, as a child
 // process with a scratch home and none of the user's settings, and each claim
@@ -25,7 +25,7 @@ type Options struct {
 	Lemon string
 	// Out takes the tour. On a terminal it is coloured and paced.
 	Out io.Writer
-	// Keep leaves the node running after a tour that succeeds.
+	// Keep leaves the nodes running after a tour that succeeds.
 	Keep bool
 }
 
@@ -38,12 +38,18 @@ type Report struct {
 	Kept    *Kept    `json:"kept,omitempty"`
 }
 
-// Kept is a node that was left running.
+// Kept is the first node, which was left running, and the one that joined it.
 type Kept struct {
-	// Directory is the scratch folder, which holds Home.
+	// Directory is the scratch folder, which holds both homes.
 	Directory string `json:"directory"`
-	Home      string `json:"home"`
-	PID       int    `json:"pid"`
+	Process
+	Builder Process `json:"builder"`
+}
+
+// Process is a node that is running.
+type Process struct {
+	Home string `json:"home"`
+	PID  int    `json:"pid"`
 }
 
 // Play gives the tour, and stops at the first claim that does not hold or when
@@ -55,7 +61,7 @@ func Play(ctx context.Context, options Options) (Report, error) {
 	t := &tour{stage: stage{ctx: ctx, options: options, screen: newScreen(ctx, options.Out)}}
 	err := t.play()
 	if err == nil && options.Keep {
-		t.report.Kept = &Kept{Directory: t.dir, Home: t.node.home, PID: t.node.pid()}
+		t.report.Kept = &Kept{Directory: t.dir, Process: Process{t.node.home, t.node.pid()}, Builder: Process{t.builder.home, t.builder.pid()}}
 	} else if err = cmp.Or(err, t.strike()); err != nil {
 		return Report{}, err
 	}

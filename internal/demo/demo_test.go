@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -102,7 +101,8 @@ func TestTheTourShowsItsCommandsAndLeavesNothing(t *testing.T) {
 	u := newUser(t)
 	text := u.output(u.command("demo"))
 	inOrder(t, text, "scripted", "$ lemon node start", "$ lemon actor tree", "controlplane", "$ lemon run --detach", "run_",
-		"$ lemon actor kill session/alice", "1 restart", "$ kill -9", "$ lemon node start", "sh pay.sh 42", "✓ Nothing was done twice", "demo --keep")
+		"$ lemon actor kill session/alice", "1 restart", "$ kill -9", "$ lemon node start", "sh pay.sh 42", "✓ Nothing was done twice",
+		"$ lemon node invite builder", "lemon node join lemon1", "→ on builder", "modified  VERSION", "✓ The builder did the work", "demo --keep")
 	if strings.ContainsAny(text, "\x1b\r") {
 		t.Errorf("a pipe got control characters: %q", text)
 	}
@@ -116,7 +116,7 @@ func TestJSONIsOneDocumentOfReceipts(t *testing.T) {
 	if err := json.Unmarshal([]byte(u.output(u.command("demo", "--json"))), &report); err != nil {
 		t.Fatal(err)
 	}
-	if len(report.Runs) != 3 || len(report.Checked) == 0 || report.Kept != nil {
+	if len(report.Runs) != 4 || len(report.Checked) == 0 || report.Kept != nil {
 		t.Fatalf("the report is %+v", report)
 	}
 	for i, run := range report.Runs {
@@ -130,13 +130,13 @@ func TestJSONIsOneDocumentOfReceipts(t *testing.T) {
 	u.findsNothingLeft()
 }
 
-func TestAKeptNodeTakesTheCommandsThatAreSuggested(t *testing.T) {
+func TestKeptNodesTakeTheCommandsThatAreSuggested(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	_, closing, _ := strings.Cut(u.output(u.command("demo", "--keep")), "Your turn")
-	pid, _ := strconv.Atoi(regexp.MustCompile(`\d+`).FindString(closing))
-	if pid == 0 {
-		t.Fatalf("no process is named in %q", closing)
+	var pid, builder int
+	if _, err := fmt.Sscanf(regexp.MustCompile(`\d+ and \d+`).FindString(closing), "%d and %d", &pid, &builder); err != nil {
+		t.Fatalf("two processes are not named in %q", closing)
 	}
 	script := "set -e\n"
 	for line := range strings.Lines(closing) {
@@ -148,10 +148,11 @@ func TestAKeptNodeTakesTheCommandsThatAreSuggested(t *testing.T) {
 	paste.Dir, paste.Env = u.home, u.command().Env
 	output, err := paste.CombinedOutput()
 	if err != nil {
-		_ = syscall.Kill(pid, syscall.SIGKILL)
+		_, _ = syscall.Kill(pid, syscall.SIGKILL), syscall.Kill(builder, syscall.SIGKILL)
 		t.Fatalf("%v\n%s%s", err, script, output)
 	}
-	inOrder(t, string(output), "I heard you say: hello", "killed scheduler", "controlplane", fmt.Sprintf("stopped the node (process %d)", pid))
+	inOrder(t, string(output), "I heard you say: hello", "it heard you say: hello", "killed scheduler", "controlplane",
+		fmt.Sprintf("stopped the node (process %d)", builder), fmt.Sprintf("stopped the node (process %d)", pid))
 	if left, _ := os.ReadDir(u.tmp); len(left) > 0 {
 		t.Errorf("%v is left", left)
 	}
@@ -199,6 +200,7 @@ func TestABrokenPromiseFailsTheTour(t *testing.T) {
 	for name, test := range map[string]struct{ fault, want, unsaid string }{
 		"a payment is repeated": {`[ -e pay.pid ] && echo "paid invoice 42" >> ledger.txt`, "did not hold: Nothing was done twice", "✓ Nothing was done twice"},
 		"the store is lost":     {`[ -e pay.pid ] && rm -r "$LEMON_HOME/data"`, "not_found", "✓ Nothing was lost"},
+		"the builder is idle":   {`sed 's/1.1 > VERSION/nothing/' builder.toml > idle && mv idle builder.toml`, "did not hold: The builder did the work", "✓ The builder"},
 		"the node cannot start": {`echo "out of lemons"; exit 1`, "the node did not start: out of lemons", "actor tree"},
 	} {
 		t.Run(name, func(t *testing.T) {

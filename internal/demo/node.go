@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,11 +21,12 @@ type node struct {
 	exited     chan struct{} // closed when process has ended
 }
 
+// newNode makes a home whose model plays the script of the same name.
 func (s *stage) newNode(name string) *node {
 	n := &node{name: name, home: filepath.Join(s.dir, name)}
 	s.nodes = append(s.nodes, n)
 	s.fail(os.Mkdir(n.home, 0o700))
-	settings := fmt.Sprintf("[defaults]\nmodel = %q\n", "script:"+filepath.Join(s.dir, "script.toml"))
+	settings := fmt.Sprintf("[defaults]\nmodel = %q\n", "script:"+filepath.Join(s.dir, name+".toml"))
 	s.fail(os.WriteFile(filepath.Join(n.home, "config.toml"), []byte(settings), 0o600))
 	return n
 }
@@ -43,12 +45,20 @@ func (s *stage) child(ctx context.Context, n *node, program string, args ...stri
 }
 
 // start runs n in the background, and waits until it is ready.
-func (s *stage) start(n *node) {
+func (s *stage) start(n *node, flags ...string) { s.launch(n, "", append([]string{"start"}, flags...)) }
+
+// join is start for a node with an invite. It is shown with its home, as that is
+// all that makes it another machine.
+func (s *stage) join(n *node, code string, flags ...string) {
+	s.launch(n, "LEMON_HOME="+n.name+" ", append([]string{"join", code}, flags...))
+}
+
+func (s *stage) launch(n *node, setting string, words []string) {
 	if s.over() {
 		return
 	}
-	args, logName := []string{"node", "start", "--name", n.name, "--listen", "127.0.0.1:0"}, n.name+".log"
-	s.prompt(commandLine("lemon", args) + " > " + logName + " 2>&1 &")
+	args, logName := slices.Concat([]string{"node"}, words, []string{"--listen", "127.0.0.1:0"}), n.name+".log"
+	s.prompt(setting + commandLine("lemon", args) + " > " + logName + " 2>&1 &")
 	log, err := os.Create(filepath.Join(s.dir, logName))
 	if s.fail(err); err != nil {
 		return
@@ -78,6 +88,13 @@ func (s *stage) start(n *node) {
 }
 
 func (n *node) pid() int { return n.process.Pid }
+
+// stop ends n as a user would.
+func (s *stage) stop(n *node) {
+	if s.lemon(n, "node", "stop"); !s.over() {
+		<-n.exited
+	}
+}
 
 func (s *stage) kill(n *node) {
 	if s.over() {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,12 +24,13 @@ var scenes = []struct {
 	{"Kill an actor", (*tour).killActor},
 	{"Kill the whole node", (*tour).killNode},
 	{"Start it again", (*tour).restartNode},
+	{"Add a second node", (*tour).addNode},
 }
 
 // tour is what the scenes hand on to each other.
 type tour struct {
 	stage
-	node *node
+	node, builder *node
 	// notes, payment and audit are the IDs of the runs.
 	notes, payment, audit string
 	// paying is the process of the payment's command.
@@ -45,7 +47,7 @@ func (t *tour) opening() {
 func (t *tour) startNode() {
 	t.say("A node is one process. Inside it is a tree of actors, each restarted by its supervisor if it dies.")
 	t.node = t.newNode("demo")
-	t.start(t.node)
+	t.start(t.node, "--name", t.node.name)
 	t.lemon(t.node, "actor", "tree")
 }
 
@@ -104,20 +106,45 @@ func (t *tour) restartNode() {
 	t.check("Nothing was hidden: the payment's receipt lists the call in doubt", len(payment.UncertainCalls) == 1)
 }
 
+func (t *tour) addNode() {
+	t.say("Open one port, and another machine can join with one pasted command. Here the other machine is a second process, with its own home, model and folder.")
+	t.stop(t.node)
+	t.start(t.node, "--cluster", "127.0.0.1:0")
+	t.builder = t.newNode("builder")
+	code := regexp.MustCompile(`\blemon1\w+`).FindString(t.lemon(t.node, "node", "invite", t.builder.name))
+	t.join(t.builder, code, "--cwd", "project")
+	t.await("the builder to come online", func() bool {
+		var nodes []messages.Node
+		t.fail(t.query(t.node, &nodes, "node", "list"))
+		return slices.ContainsFunc(nodes, func(n messages.Node) bool { return n.Name == t.builder.name && n.Status == messages.Online })
+	})
+	t.lemon(t.node, "node", "list")
+
+	t.say("Send it work. Only the prompt and the progress cross: files and keys stay where they are.")
+	t.lemon(t.node, "run", "--node", t.builder.name, "--session", "carol", "--yes", "bump the version")
+	run := t.newest(t.node, "carol")
+	t.report.Runs = append(t.report.Runs, run)
+	t.check("The builder did the work in its own folder, and the receipt names the file",
+		run.Node == t.builder.name && t.file("project/VERSION") == "1.1\n" && t.file("VERSION") == "" &&
+			run.Workspace != nil && slices.Equal(run.Workspace.Changed, []messages.Change{{Path: "VERSION", Kind: "modified"}}))
+}
+
 func (t *tour) closing() {
 	lemon := shellWord(shortest(t.options.Lemon))
 	if t.report.Kept == nil {
-		t.title("Next", "the scratch node and its folder are gone")
-		t.suggest("Play with this node yourself:", lemon+" demo --keep")
+		t.title("Next", "the scratch nodes and their folder are gone")
+		t.suggest("Play with these nodes yourself:", lemon+" demo --keep")
 		t.suggest("Use a real model:", "ANTHROPIC_API_KEY=... "+lemon+` run "what is in this directory?"`)
 		return
 	}
 	home := "LEMON_HOME=" + shellWord(t.node.home)
-	t.title("Your turn", fmt.Sprintf("the node is still running, as process %d", t.node.pid()))
+	t.title("Your turn", fmt.Sprintf("the nodes are still running, as processes %d and %d", t.node.pid(), t.builder.pid()))
 	t.suggest("Try these, in a terminal that you can close afterwards:",
-		"export "+home, lemon+` run --session alice "hello"`, lemon+" actor kill scheduler", lemon+" actor tree --watch")
-	// Spelt with its home, so that it cannot stop a node of the user's own.
-	t.suggest("Stop it, and delete its folder:", home+" "+lemon+" node stop", "rm -r "+shellWord(t.dir))
+		"export "+home, lemon+` run --session alice "hello"`, lemon+` run --node builder "hello"`,
+		lemon+" actor kill scheduler", lemon+" actor tree --watch")
+	// Spelt with their homes, so that they cannot stop a node of the user's own.
+	t.suggest("Stop them, and delete their folder:",
+		"LEMON_HOME="+shellWord(t.builder.home)+" "+lemon+" node stop", home+" "+lemon+" node stop", "rm -r "+shellWord(t.dir))
 }
 
 func alive(pid int) bool { return pid > 0 && syscall.Kill(pid, 0) == nil }

@@ -18,11 +18,11 @@ const (
 	margin  = "  "
 	gutter  = "│ "
 
-	keystroke = 4 * time.Millisecond
-	perWord   = 25 * time.Millisecond
+	keystroke = 2 * time.Millisecond
+	perWord   = 22 * time.Millisecond
 	beat      = 250 * time.Millisecond
 	// pacedFor is when pauses stop, so that a slow machine finishes in time too.
-	pacedFor = 15 * time.Second
+	pacedFor = 17 * time.Second
 )
 
 // The styles, as terminals number them.

@@ -88,7 +88,7 @@ func (s screen) fate(run messages.Run, limit int) []string {
 
 // awaitsFate reports whether a run's own node may yet say what became of it.
 func awaitsFate(run messages.Run) bool {
-	return run.Status == messages.OutcomeUnknown && elsewhere(run.Node) && run.EndedAtMs != 0 && run.Fate == nil
+	return run.Status == messages.OutcomeUnknown && elsewhere(run.Node) && run.From == "" && run.EndedAtMs != 0 && run.Fate == nil
 }
 
 func (c *Console) howToLearnFate(run messages.Run) string {
