@@ -30,6 +30,10 @@ type desk struct {
 
 func newDesk(t *testing.T) desk {
 	t.Parallel()
+	return anotherDesk(t)
+}
+
+func anotherDesk(t *testing.T) desk {
 	dir := t.TempDir()
 	return desk{t, dir, append(newHome(t, dir), "PATH="+os.Getenv("PATH"), "TERM=xterm")}
 }
@@ -279,5 +283,23 @@ func TestARunCarriesOnWhenANodeTakesOver(t *testing.T) {
 	d.lemon("approvals", "allow")
 	if w.exits(exitDone); !d.has("made") {
 		t.Error("the command did not run")
+	}
+}
+
+func TestWatchAnswersTheApprovalsOfARunThatWasHandedOff(t *testing.T) {
+	d := newDesk(t)
+	far := anotherDesk(t)
+	d.open(d.command("node", "start", "--listen", "127.0.0.1:0", "--cluster", "127.0.0.1:0")).expect("is running")
+	code := regexp.MustCompile(`lemon1\w+`).FindString(d.lemon("node", "invite", "builder"))
+	far.open(far.command("node", "join", code, "--listen", "127.0.0.1:0")).expect("has joined")
+	if !eventually(func() bool { return strings.Count(d.lemon("node", "list"), " online ") == 2 }) {
+		t.Fatal("the builder did not come online")
+	}
+	id := regexp.MustCompile(`run_\w+`).FindString(d.lemon("run", "--node", "builder", "--handoff", "do: touch made"))
+	watch := d.open(d.command("runs", "watch", id, "--node", "builder"))
+	watch.expect("→ on builder", "bash needs approval on builder", question)
+	watch.press("y\n")
+	if watch.expect("1 file changed on builder", "made"); !far.has("made") || d.has("made") {
+		t.Error("the file was not made on the builder alone")
 	}
 }

@@ -13,8 +13,11 @@ import (
 	"lemon/messages"
 )
 
-// versionColumns keeps a development build's version from crowding a table.
-const versionColumns = 10
+const (
+	// versionColumns keeps a development build's version from crowding a table.
+	versionColumns = 10
+	selfCell       = "(self)"
+)
 
 // Invite prints the command that joins, and on standard error what it needs.
 func (c *Console) Invite(invite messages.Invite) {
@@ -49,11 +52,11 @@ func (c *Console) Joined(status messages.NodeStatus, authority, home string) {
 	lines := s.banner(status, "has joined the cluster of "+s.bold(first))
 	lines = append(lines, "Try, on "+first+":", "  lemon run --node "+shellWord(status.Name)+` "what is in this directory?"`, "")
 	lines = append(lines, s.wrap("", "The node runs until you stop it. Next time, a plain `lemon node start` rejoins, with no invite. "+
-		"To keep it up after a logout or a reboot, have a service manager such as systemd or launchd run that command.")...)
+		"To keep it up after a logout or a reboot, have a service manager such as systemd or launchd run that command; docs/nodes.md has an example.")...)
 	if c.show(status, append(lines, "")); status.Model == "" {
-		c.Warn("this machine has no working model, so runs sent here fail: keys never cross between nodes. " +
-			"Stop the node, set a provider's key such as ANTHROPIC_API_KEY, or a [defaults] model in " + filepath.Join(home, "config.toml") +
-			", and run `lemon node start`")
+		c.Warn("this machine has no working model, so runs sent here will fail: a node uses only its own keys. " +
+			"Set a provider's key, such as ANTHROPIC_API_KEY, or a [defaults] model in " + filepath.Join(home, "config.toml") +
+			"; then stop the node, and run `lemon node start`")
 	}
 }
 
@@ -77,7 +80,7 @@ func (c *Console) Nodes(nodes []messages.Node) {
 	}
 	for i, node := range nodes {
 		if lines = append(lines, s.fit(heads[i+1])); folded {
-			lines = append(lines, s.aside(nodeDetails(node, rows[i+1][3:]))...)
+			lines = append(lines, s.aside(nodeDetails(rows[i+1][3:]))...)
 		}
 		if node.Problem != "" {
 			lines = append(lines, s.aside(oneLine(node.Problem))...)
@@ -110,7 +113,7 @@ func (c *Console) nodeRow(node messages.Node) []string {
 	name, may := oneLine(node.Name), "no"
 	switch {
 	case node.Self:
-		name, seen, may = c.out.bold(name), "now", "(self)"
+		name, seen, may = c.out.bold(name), "-", selfCell
 	case node.MayRunThere && node.MayRunHere:
 		may = "both"
 	case node.MayRunThere:
@@ -125,14 +128,15 @@ func (c *Console) nodeRow(node messages.Node) []string {
 }
 
 // nodeDetails labels the cells of a row that has no headings above it.
-func nodeDetails(node messages.Node, cells []string) string {
+func nodeDetails(cells []string) string {
 	var details []string
-	for i, label := range []string{"version ", "seen ", "runs ", "ping ", "may run: "} {
-		switch {
-		case node.Self && i == len(cells)-1:
+	for i, label := range []string{"version %s", "last seen %s", "%s running", "ping %s", "may run: %s"} {
+		switch cells[i] {
+		case "-", "now":
+		case selfCell:
 			details = append(details, "this node")
-		case cells[i] != "-":
-			details = append(details, label+cells[i])
+		default:
+			details = append(details, fmt.Sprintf(label, cells[i]))
 		}
 	}
 	return strings.Join(details, ", ")

@@ -239,7 +239,9 @@ func (v *View) Finish(run messages.Run) {
 	case run.Fate != nil:
 		c.remark(strings.Join(c.err.fate(run, briefChanges), "\n"))
 	case awaitsFate(run):
-		c.Note(c.howToLearnFate(run))
+		if show := "`" + c.runCommand("show", run.RunID) + "`"; run.Error == nil || !strings.Contains(run.Error.Message, show) {
+			c.Note(show + " will tell its fate once " + oneLine(run.Node) + " is back")
+		}
 	case run.Status == messages.OutcomeUnknown:
 		c.Note("find out what became of it with `" + c.runCommand("wait", run.RunID) + "`")
 	case c.err.isTerminal() && run.Status == messages.Completed:

@@ -47,24 +47,21 @@ func (c *Console) Runs(runs []messages.Run) {
 // Run prints all that is known of a run.
 func (c *Console) Run(run messages.Run) {
 	s := c.out
-	var accepted, took, failure string
+	var accepted, took string
 	if run.AcceptedAtMs != 0 {
 		accepted = time.UnixMilli(run.AcceptedAtMs).Format(time.DateTime) + s.dim(" ("+c.age(run.AcceptedAtMs)+" ago)")
 	}
 	if run.StartedAtMs != 0 && run.EndedAtMs != 0 {
 		took = spanMs(run.EndedAtMs - run.StartedAtMs)
 	}
-	if run.Error != nil {
-		failure = oneLine(run.Error.Message) + s.dim(" ("+oneLine(run.Error.Code)+")")
-	}
 	workspace := cmp.Or(run.Workspace, &messages.Workspace{})
-	pairs := []string{
-		"run", oneLine(run.RunID), "status", s.status(run), "error", failure, "prompt", oneLine(run.Title),
+	pairs := slices.Concat([]string{"run", oneLine(run.RunID), "status", s.status(run)}, s.errorFacts(run.Error), []string{
+		"prompt", oneLine(run.Title),
 		"session", oneLine(run.SessionKey), "merged into", oneLine(run.MergedInto), "model", s.model(cmp.Or(workspace.Model, run.Model)),
 		"node", cmp.Or(c.named(run.Node), oneLine(run.Node)), "from", oneLine(run.From),
 		"directory", oneLine(cmp.Or(workspace.Dir, run.Cwd)), "git", revision(*workspace),
 		"accepted", accepted, "took", took, "usage", usage(run.Usage),
-	}
+	})
 	for _, call := range run.UncertainCalls {
 		pairs = append(pairs, "uncertain", oneLine(call.Tool+" "+call.Summary))
 	}
@@ -85,6 +82,18 @@ func (c *Console) Run(run messages.Run) {
 		lines = append(lines, "", s.dim("its fate will show here once "+oneLine(run.Node)+" is back"))
 	}
 	c.show(run, lines)
+}
+
+// errorFacts labels an error, in as many rows as a terminal needs for it.
+func (s screen) errorFacts(err *messages.Error) (pairs []string) {
+	if err == nil {
+		return nil
+	}
+	label, margin := "error", strings.Repeat(" ", len("merged into")+2) // the longest label
+	for _, line := range s.wrap(margin, oneLine(err.Message)+" "+s.dim("("+oneLine(err.Code)+")")) {
+		pairs, label = append(pairs, label, line[len(margin):]), ""
+	}
+	return pairs
 }
 
 func usage(u messages.Usage) string {

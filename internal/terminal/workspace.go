@@ -90,7 +90,3 @@ func (s screen) fate(run messages.Run, limit int) []string {
 func awaitsFate(run messages.Run) bool {
 	return run.Status == messages.OutcomeUnknown && elsewhere(run.Node) && run.From == "" && run.EndedAtMs != 0 && run.Fate == nil
 }
-
-func (c *Console) howToLearnFate(run messages.Run) string {
-	return "`" + c.runCommand("show", run.RunID) + "` will tell its fate once " + oneLine(run.Node) + " is back"
-}
