@@ -32,6 +32,9 @@ func public(key ed25519.PrivateKey) ed25519.PublicKey { return key.Public().(ed2
 
 // found makes this node the authority of a new cluster.
 func (s *state) found(name string, at place, address string, life time.Duration) (err error) {
+	if err := CheckName(name); err != nil {
+		return err
+	}
 	*s = state{Place: at, Name: name, Key: newKey(), CAKey: newKey()}
 	ca := &x509.Certificate{
 		Subject: pkix.Name{CommonName: caPrefix + name}, NotBefore: longAgo, NotAfter: time.Now().AddDate(100, 0, 0),

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"sync"
@@ -24,13 +23,15 @@ type Options struct {
 	FrameBytes int
 
 	// Serve answers a call from a node that is allowed to run work here. Its
-	// context ends with the call or the link, and its error reaches the caller.
+	// context ends with the call or the link. A [*messages.Error] reaches the
+	// caller as it is, and any other error as [ErrBroken].
 	Serve func(ctx context.Context, call *Call) error
 	// NewLease makes the lease of a link from another node.
 	NewLease func(ttl time.Duration) Lease
 	// Running counts this node's work, for others to show.
 	Running func(ctx context.Context) int
-	// Report is told what happens to other nodes, in words for a log.
+	// Report is told what happens to other nodes, in words for a log. It must
+	// not call the cluster.
 	Report func(node, what string)
 }
 
@@ -117,9 +118,12 @@ func (c *Cluster) Open(ctx context.Context, start Start) (err error) {
 	if place.Listen == "" && !place.Auto {
 		return c.edit(func(s *state) error { s.Place = place; return nil })
 	}
-	towards := c.view.Load().addressOf(c.view.Load().roster.Authority)
+	v := c.view.Load()
+	towards := v.addressOf(v.roster.Authority)
 	if invite != nil {
 		towards = invite.address
+	} else if v.authority() && start.Address != "" && isLoopback(towards) {
+		towards = "" // where it was says nothing of where other machines reach it
 	}
 	if c.port, place, err = openPort(place, towards); err != nil {
 		return err
@@ -127,10 +131,15 @@ func (c *Cluster) Open(ctx context.Context, start Start) (err error) {
 	switch {
 	case invite != nil:
 		err = c.join(ctx, invite, place)
-	case !c.view.Load().member():
+	case !v.member():
 		err = c.edit(func(s *state) error { return s.found(start.Name, place, c.Address(), c.certLife) })
 	default:
-		err = c.edit(func(s *state) error { s.Place = place; return nil })
+		err = c.edit(func(s *state) error {
+			if s.Place = place; v.authority() {
+				s.remember(fingerprint(public(s.Key)), func(self *acquaintance) { self.Address = c.Address() })
+			}
+			return nil
+		})
 	}
 	if err != nil {
 		_ = c.Close()
@@ -221,5 +230,8 @@ func CheckName(name string) error {
 }
 
 func shorter(ours time.Duration, theirsMs int64) time.Duration {
-	return min(ours, cmp.Or(time.Duration(max(theirsMs, 0))*time.Millisecond, ours))
+	if theirsMs <= 0 || theirsMs > ours.Milliseconds() {
+		return ours
+	}
+	return time.Duration(theirsMs) * time.Millisecond
 }

@@ -48,8 +48,10 @@ func parseCode(text string) (*code, error) {
 	data, err := codeLetters.DecodeString(letters)
 	if end := len(data) - checksumBytes; prefixed && err == nil && end > pinBytes+secretBytes && bytes.Equal(data[end:], digestOf(data[:end], checksumBytes)) {
 		name, address, _ := strings.Cut(string(data[pinBytes+secretBytes:end]), " ")
-		if CheckName(name) == nil && checkAddress(address) == nil {
-			return &code{name: name, address: address, pin: data[:pinBytes], secret: data[pinBytes : pinBytes+secretBytes]}, nil
+		parsed := &code{name: name, address: address, pin: data[:pinBytes], secret: data[pinBytes : pinBytes+secretBytes]}
+		// The last letter has spare bits, which the checksum does not cover.
+		if CheckName(name) == nil && checkAddress(address) == nil && parsed.String() == text {
+			return parsed, nil
 		}
 	}
 	return nil, messages.Errorf(messages.CodeUsage, "the invite is mistyped or cut short; copy all that `lemon node invite NAME` printed on the first node")

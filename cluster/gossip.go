@@ -39,6 +39,8 @@ type gossiper struct {
 
 // gossip runs memberlist, and starts it afresh when the node's address changes.
 func (c *Cluster) gossip(ctx context.Context) error {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
 	at, err := net.ResolveUDPAddr("udp", c.Address())
 	if err != nil {
 		return err
@@ -46,7 +48,7 @@ func (c *Cluster) gossip(ctx context.Context) error {
 	v, g := c.view.Load(), &gossiper{Cluster: c}
 	config := memberlist.DefaultLANConfig()
 	config.Name = strings.Join([]string{v.Name, c.boot, rand.Text()[:6]}, "/")
-	config.Transport, config.Delegate, config.Alive, config.Events = transport{c.port, at}, g, g, g
+	config.Transport, config.Delegate, config.Alive, config.Events = transport{c.port, at, ctx}, g, g, g
 	config.TCPTimeout, config.LogOutput, config.EnableCompression = dialTimeout, io.Discard, false
 	g.signature = ed25519.Sign(v.Key, announcement(config.Name, at.IP, at.Port))
 	if config.Keyring, err = memberlist.NewKeyring(nil, v.roster.GossipKey); err != nil {
@@ -59,6 +61,7 @@ func (c *Cluster) gossip(ctx context.Context) error {
 	var joins sync.WaitGroup
 	defer g.forget()
 	defer joins.Wait()
+	defer hangUp()
 	defer list.Shutdown() //nolint:errcheck // the transport cannot fail to
 
 	var joining sync.Map
@@ -184,7 +187,8 @@ func (*gossiper) MergeRemoteState([]byte, bool)   {}
 // transport is memberlist's share of the port.
 type transport struct {
 	*port
-	at *net.UDPAddr
+	at  *net.UDPAddr
+	ctx context.Context // ends what was dialled, so that a silent node delays no stop
 }
 
 func (t transport) FinalAdvertiseAddr(string, int) (net.IP, int, error) {
@@ -202,8 +206,22 @@ func (t transport) WriteTo(packet []byte, address string) (time.Time, error) {
 	return time.Now(), err
 }
 
-func (transport) DialTimeout(address string, timeout time.Duration) (net.Conn, error) {
-	return net.DialTimeout("tcp", address, timeout)
+func (t transport) DialTimeout(address string, timeout time.Duration) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(t.ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	return dialled{conn, context.AfterFunc(t.ctx, func() { _ = conn.Close() })}, nil
+}
+
+type dialled struct {
+	net.Conn
+	release func() bool
+}
+
+func (d dialled) Close() error {
+	d.release()
+	return d.Conn.Close()
 }
 
 func (t transport) PacketCh() <-chan *memberlist.Packet { return t.packets }

@@ -24,6 +24,7 @@ type inbound struct {
 	ctx     context.Context // ends with the link
 	lease   Lease
 	expires atomic.Pointer[time.Time] // nil until the first echo
+	called  atomic.Bool               // set once a call has been let in
 	ended   chan struct{}             // closed once what ran under the lease has stopped
 }
 
@@ -105,10 +106,10 @@ func (c *Cluster) admitLink(link *inbound) error {
 func (c *Cluster) beat(link *inbound, stream *Stream) error {
 	next := beat{Greeting: new(c.greeting())}
 	next.Greeting.LeaseMs = link.ttl.Milliseconds()
-	for theirRoster, wasAllowed := c.view.Load().roster.Version, false; ; next.N++ {
+	for theirRoster := c.view.Load().roster.Version; ; next.N++ {
 		changed, v := c.Changed(), c.view.Load()
 		next.Allowed, next.Running, next.rosterNews = v.allows(link.who), c.options.Running(link.ctx), v.newsFor(theirRoster)
-		if v.Removed || v.roster.revokes(link.who.fingerprint) || wasAllowed && !next.Allowed {
+		if v.Removed || v.roster.revokes(link.who.fingerprint) || link.called.Load() && !next.Allowed {
 			return ErrBroken
 		}
 		sent := time.Now()
@@ -134,7 +135,7 @@ func (c *Cluster) beat(link *inbound, stream *Stream) error {
 		if next.Leased && !behind && !pause(link.ctx, changed, link.ttl/beatsPerLease) {
 			return ErrBroken
 		}
-		next.Greeting, next.Leased, theirRoster, wasAllowed = nil, true, answer.RosterVersion, next.Allowed
+		next.Greeting, next.Leased, theirRoster = nil, true, answer.RosterVersion
 	}
 }
 

@@ -205,6 +205,9 @@ func (s *state) redeem(id string, who credential, joiner member) error {
 		return refuse("has been used")
 	case time.Now().UnixMilli() > invite.ExpiresAtMs:
 		return refuse("expired " + time.Since(time.UnixMilli(invite.ExpiresAtMs)).Round(time.Second).String() + " ago")
+	case v.roster.hasSeen(who.fingerprint):
+		// Rights go by key, so two names that shared one would share them too.
+		return refuse("needs a key that the cluster has not seen")
 	}
 	invite.UsedBy = who.fingerprint
 	s.Invites[id] = invite

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	redialMin = 50 * time.Millisecond
-	redialMax = 2 * time.Second
+	firstRedial   = 50 * time.Millisecond
+	longestRedial = 2 * time.Second
 )
 
 // outbound is a link to another node, on which this one is the source. Only its
@@ -25,7 +25,7 @@ type outbound struct {
 
 // keepLink dials a member until the roster no longer has it.
 func (c *Cluster) keepLink(ctx context.Context, name string) error {
-	for tries, delay := 0, redialMin; ctx.Err() == nil; tries++ {
+	for tries, delay := 0, firstRedial; ctx.Err() == nil; tries++ {
 		v := c.view.Load()
 		listed, isListed := v.roster.Members[name]
 		if !isListed || v.Removed {
@@ -40,11 +40,11 @@ func (c *Cluster) keepLink(ctx context.Context, name string) error {
 			return c.edit(func(s *state) error { s.Removed = true; return nil })
 		}
 		c.linkDown(who, err)
-		if delay = min(2*delay, redialMax); time.Since(began) > dialTimeout+redialMax {
-			delay, tries = redialMin, -1
+		if delay = min(2*delay, longestRedial); time.Since(began) > dialTimeout+longestRedial {
+			delay, tries = firstRedial, -1
 		}
 		if pause(ctx, knocked, delay); closed(knocked) {
-			delay, tries = redialMin, -1
+			delay, tries = firstRedial, -1
 		}
 	}
 	return nil

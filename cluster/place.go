@@ -50,7 +50,7 @@ func checkAddress(address string) error {
 }
 
 // openPort listens at p, and returns it as it should be remembered. towards is
-// the authority's address, if this node is not that.
+// the authority's last address, if it has one.
 func openPort(p place, towards string) (*port, place, error) {
 	listen := p.Listen
 	if p.Auto {
@@ -84,7 +84,7 @@ func autoListen(last, towards string) string {
 	host, port, _ := net.SplitHostPort(towards)
 	if _, remembered, err := net.SplitHostPort(last); err == nil {
 		port = remembered
-	} else if ip, _ := routeTo(towards); ip.IsLoopback() {
+	} else if isLoopback(towards) {
 		port = "0"
 	}
 	if ip, _ := routeTo(net.JoinHostPort(host, "1")); ip.IsLoopback() {
@@ -129,6 +129,11 @@ func routeTo(address string) (netip.Addr, error) {
 	}
 	defer conn.Close()
 	return conn.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap(), nil
+}
+
+func isLoopback(address string) bool {
+	ip, _ := routeTo(address)
+	return ip.IsLoopback()
 }
 
 func ownAddresses() (own []string) {

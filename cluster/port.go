@@ -20,7 +20,9 @@ import (
 const (
 	// strangerTimeout is how long a connection may stay without becoming a link.
 	strangerTimeout = 10 * time.Second
-	maxHandshakes   = 128
+	// strangerBytes is how much it may send meanwhile.
+	strangerBytes = 1 << 20
+	maxHandshakes = 128
 	// tlsRecord is the first byte of a TLS connection, and of no gossip stream.
 	tlsRecord = 0x16
 )
@@ -121,10 +123,11 @@ func (c *Cluster) sort(ctx context.Context, conn net.Conn, links *handoff) {
 	if _, err := io.ReadFull(conn, first); err != nil {
 		return
 	}
-	next, taker := net.Conn(&rewound{Conn: conn, reader: io.MultiReader(bytes.NewReader(first), conn)}), c.port.streams
+	whole := io.MultiReader(bytes.NewReader(first), conn)
+	next, taker := net.Conn(&rewound{Conn: conn, reader: io.LimitReader(whole, strangerBytes)}), c.port.streams
 	if first[0] == tlsRecord {
 		// Any certificate will do here: each method checks it, and can say why not.
-		secure := tls.Server(next, &tls.Config{
+		secure := tls.Server(&rewound{Conn: conn, reader: whole}, &tls.Config{
 			MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{c.view.Load().identity}, ClientAuth: tls.RequireAnyClientCert,
 			NextProtos: []string{"h2"}, SessionTicketsDisabled: true,
 		})
@@ -159,6 +162,18 @@ type socket struct {
 	// timer cuts the connection when a stranger's time or a link's lease is up.
 	timer *time.Timer
 	link  atomic.Pointer[inbound]
+	read  int // bytes, until there is a link
+}
+
+// Read keeps a stranger from filling the node's memory with frames.
+func (s *socket) Read(into []byte) (int, error) {
+	n, err := s.Conn.Read(into)
+	if s.link.Load() == nil {
+		if s.read += n; s.read > strangerBytes {
+			return 0, ErrBroken
+		}
+	}
+	return n, err
 }
 
 func (s *socket) RemoteAddr() net.Addr { return s }

@@ -172,3 +172,12 @@ func (c *Cluster) followRoster(ctx context.Context) error {
 }
 
 func (r roster) revokes(fingerprint string) bool { return slices.Contains(r.Revoked, fingerprint) }
+
+func (r roster) hasSeen(fingerprint string) bool {
+	for _, listed := range r.Members {
+		if listed.fingerprint() == fingerprint {
+			return true
+		}
+	}
+	return r.revokes(fingerprint)
+}

@@ -73,7 +73,7 @@ func (c *Cluster) route(ctx context.Context, method string, from *socket, stream
 		return c.serveLink(ctx, from, stream)
 	}
 	link, v := from.link.Load(), c.view.Load()
-	if link == nil || !link.leased() || v.roster.revokes(link.who.fingerprint) {
+	if link == nil || !link.leased() || v.Removed || v.roster.revokes(link.who.fingerprint) {
 		return messages.Errorf(messages.CodeNodeOffline, "the link to node %q has lapsed, so it began nothing; try again", v.Name)
 	}
 	if !v.allows(link.who) {
@@ -83,6 +83,7 @@ func (c *Cluster) route(ctx context.Context, method string, from *socket, stream
 	if method == methodProbe {
 		return stream.Send(true)
 	}
+	link.called.Store(true)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(link.ctx, cancel)()
