@@ -90,7 +90,15 @@ func (b *bus) remember(message published) {
 		delete(b.progress, event.RunID)
 	case event.Type == messages.EventStarted && kept == nil:
 		b.progress[event.RunID] = &progress{events: []messages.Event{event}, passengers: message.passengers}
-	case kept == nil, event.Approval != nil: // a pending approval is in the store
+	case kept == nil:
+	case event.Approval != nil:
+		// The run's own pending approval is in the store. Its child's is only here.
+		kept.events = slices.DeleteFunc(kept.events, func(old messages.Event) bool {
+			return old.Approval != nil && old.Approval.RunID == event.Approval.RunID
+		})
+		if event.Type == messages.EventApprovalRequested && event.Approval.RunID != event.RunID {
+			kept.events = append(kept.events, event)
+		}
 	default:
 		kept.events, kept.passengers = coalesce(kept.events, event), message.passengers
 		if len(kept.events) > max(b.limit/2, 2) {

@@ -61,6 +61,9 @@ func (r *Runtime) cancel(key string, request messages.Cancel) (messages.Cancelli
 		case request.RunID == "":
 			ids = slices.Concat([]string{c.queue.Active.ID}, c.queue.passengers(), ids)
 			c.cancelActive(errCancelled)
+		case c.passedOn(request.RunID):
+			return messages.Errorf(messages.CodeConflict,
+				"%s steers a run on another node, and cannot be called back while that goes on; cancel %s first", request.RunID, c.queue.Active.ID)
 		case c.withdraw(request.RunID, errCancelled):
 			ids = append(ids, request.RunID)
 		case request.RunID == c.queue.Active.ID || slices.Contains(c.queue.passengers(), request.RunID):

@@ -2,6 +2,8 @@ package actors
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"lemon/messages"
@@ -35,7 +37,7 @@ func (r *Runtime) RunByKey(key string) (messages.Run, error) {
 }
 
 // bind keeps a run's lease for as long as that lasts.
-func (r *Runtime) bind(id string, lease context.Context) {
+func (r *Runtime) bind(lease context.Context, id string) {
 	r.leases.Store(id, lease)
 	context.AfterFunc(lease, func() { r.leases.Delete(id) })
 }
@@ -88,16 +90,14 @@ func (c *change) held(session sessionRecord) time.Duration {
 func (r *Runtime) Unknown() (map[string]string, error) {
 	nodes := map[string]string{}
 	err := r.store.View(func(tx *persistence.Tx) error {
-		for id, node := range unknownTable.Scan(tx, persistence.Range{}) {
-			nodes[id] = node
-		}
+		maps.Insert(nodes, unknownTable.Scan(tx, persistence.Range{}))
 		return nil
 	})
 	return nodes, err
 }
 
-// Settle stores a run's fate beside its receipt. Since the run has ended on its
-// node, its conversation goes on at once.
+// Settle stores a run's fate beside its receipt. If that tells how the run ended
+// on its node, its conversation goes on at once.
 func (r *Runtime) Settle(id string, fate messages.Fate) error {
 	run, err := r.Run(id)
 	if err != nil {
@@ -110,7 +110,7 @@ func (r *Runtime) Settle(id string, fate messages.Fate) error {
 		fate.LearntAtMs, fate.UncertainCalls = c.nowMs, orEmpty(fate.UncertainCalls)
 		unknownTable.Delete(c.tx, id)
 		fatesTable.Put(c.tx, id, fate)
-		if session, _ := sessionsTable.Get(c.tx, c.key); session.HeldFor == id {
+		if session, _ := sessionsTable.Get(c.tx, c.key); session.HeldFor == id && fate.Status != messages.OutcomeUnknown {
 			session.HeldFor, session.HeldUntilMs, c.news = "", 0, true
 			sessionsTable.Put(c.tx, c.key, session)
 		}
@@ -160,6 +160,16 @@ func (j *Job) Injections(ctx context.Context, each func(id string, request messa
 			one()
 		}
 	}
+}
+
+// passedOn reports whether id is a message that another node may take in at any
+// instant, so that this one cannot say that it had no effect.
+func (c *change) passedOn(id string) bool {
+	if !c.queue.Started || !slices.ContainsFunc(c.queue.injections(), func(e entry) bool { return e.ID == id }) {
+		return false
+	}
+	active, _ := runsTable.Get(c.tx, c.queue.Active.ID)
+	return delegated(active.Node)
 }
 
 // Take stores that the run answers for one of its [Job.Injections]. One that is

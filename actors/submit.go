@@ -63,7 +63,7 @@ func (r *Runtime) submit(ctx context.Context, request messages.Submit, origin Or
 	a.request, a.rights = request, digest(request.Node, request.AgentID, request.ToolPolicy, request.Layers, origin.Node, origin.Lease != nil)
 	a.shape = digest(a.rights, request.Model, request.Cwd, request.Approvals)
 	if origin.Lease != nil && !steers(request.QueueMode) {
-		r.bind(a.id, origin.Lease)
+		r.bind(origin.Lease, a.id)
 	}
 	return r.deliver(ctx, a)
 }

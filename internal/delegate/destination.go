@@ -23,6 +23,7 @@ type hosting struct {
 
 	mu       sync.Mutex
 	steering [][2]string // not yet acknowledged: the source's ID and ours
+	over     bool        // once set, steering could reach only a later run
 }
 
 type callKey struct{}
@@ -74,6 +75,9 @@ func (g guest) serveRun(ctx context.Context, call *cluster.Call) error {
 		// From here on a refusal would be a lie, as the run may have done something.
 		return cluster.ErrBroken
 	}
+	h.mu.Lock()
+	h.over = true
+	h.mu.Unlock()
 	h.acknowledge()
 	return sendReceipt(call.Stream, receipt)
 }
@@ -121,6 +125,9 @@ func (h *hosting) steer(o order) {
 	// Locked, so that the run cannot be reported past it before it is noted.
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.over {
+		return
+	}
 	if accepted, err := h.Host(h.lease, request, actors.Origin{Node: h.node, Lease: h.lease}); err == nil {
 		h.steering = append(h.steering, [2]string{o.RunID, accepted.RunID})
 	}

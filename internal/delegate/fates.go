@@ -26,7 +26,13 @@ func (s *Service) LearnFates(ctx context.Context) error {
 		}
 		var again <-chan time.Time
 		for id, node := range unknown {
-			if askable[node] && s.learnFate(ctx, id, node) != nil {
+			if _, member := askable[node]; !member {
+				// Another machine may take the name, and would say that the run never began.
+				removed := messages.Errorf(messages.CodeNodeUnknown, "node %q left the cluster before it told what the run did; look on that machine", node)
+				if s.Runtime.Settle(id, messages.Fate{Status: messages.OutcomeUnknown, Error: removed}) != nil {
+					again = time.After(retryFates)
+				}
+			} else if askable[node] && s.learnFate(ctx, id, node) != nil {
 				askable[node], again = false, time.After(retryFates)
 			}
 		}

@@ -42,7 +42,8 @@ type invocation struct {
 type asking struct {
 	id        string
 	elsewhere chan messages.Decision
-	withdraw  func() // and wait until that is done
+	withdraw  func()
+	done      chan struct{} // closed when it waits no more
 }
 
 // Execute does a job on the node that its request names. It is [actors.Agent]'s
@@ -190,13 +191,15 @@ func (in *invocation) ask(approval messages.Approval) {
 			return
 		}
 		in.asking.withdraw()
+		<-in.asking.done
 	}
 	ctx, cancel := context.WithCancel(in.ctx)
 	done, elsewhere := make(chan struct{}), make(chan messages.Decision, 1)
-	in.asking = &asking{id: id, elsewhere: elsewhere, withdraw: func() { cancel(); <-done }}
+	in.asking = &asking{id: id, elsewhere: elsewhere, withdraw: cancel, done: done}
 	approval.Node = in.node
 	in.spawn(func() error {
 		defer close(done)
+		defer cancel()
 		refusal, err := in.job.Relay(ctx, approval, elsewhere)
 		if err == nil {
 			decision := messages.Decide{ApprovalID: id, Decision: messages.ApproveOnce}
@@ -212,6 +215,8 @@ func (in *invocation) ask(approval messages.Approval) {
 	})
 }
 
+// answered returns once this node's watchers know of a decision, so that they
+// stop asking before they see what follows from it.
 func (in *invocation) answered(id string, decision messages.Decision) {
 	if decision != messages.Deny {
 		decision = messages.ApproveOnce // a grant made there stays there
@@ -221,5 +226,6 @@ func (in *invocation) answered(id string, decision messages.Decision) {
 		case in.asking.elsewhere <- decision:
 		default:
 		}
+		<-in.asking.done
 	}
 }

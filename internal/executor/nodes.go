@@ -37,7 +37,7 @@ func (n nodes) Delegate(ctx context.Context, request messages.Submit, continued 
 	}
 	// The slot is wanted back only to go on, and the loop sees for itself if it cannot.
 	_ = n.job.Lend(ctx, func() {
-		if run, err = n.Runtime.Watch(ctx, accepted.RunID, n.relay); err != nil {
+		if run, err = n.follow(ctx, accepted.RunID); err != nil {
 			run, err = n.stop(ctx, accepted.RunID)
 		}
 	})
@@ -58,12 +58,25 @@ func (n nodes) childKey(node string, continued bool) string {
 	return parent + ":sub:" + strings.ToLower(rand.Text()[:8])
 }
 
-// relay shows the parent's watchers what the child does, and asks. What it says
+// follow shows the parent's watchers what the child does, and asks. What it says
 // is for the parent's model.
-func (n nodes) relay(event messages.Event) {
-	if event.Call != nil || event.Approval != nil || event.Workspace != nil || event.Type == messages.EventNotice {
-		n.job.Emit(event)
+func (n nodes) follow(ctx context.Context, id string) (messages.Run, error) {
+	var pending *messages.Approval
+	run, err := n.Runtime.Watch(ctx, id, func(event messages.Event) {
+		if event.Approval != nil {
+			if pending = nil; event.Type == messages.EventApprovalRequested {
+				pending = event.Approval
+			}
+		}
+		if event.Call != nil || event.Approval != nil || event.Workspace != nil || event.Type == messages.EventNotice {
+			n.job.Emit(event)
+		}
+	})
+	if pending != nil {
+		// The parent goes on, and its watchers must not be asked what no longer matters.
+		n.job.Emit(messages.Event{Type: messages.EventApprovalResolved, Approval: pending, Decision: messages.Deny})
 	}
+	return run, err
 }
 
 func (n nodes) stop(ended context.Context, id string) (messages.Run, error) {

@@ -33,6 +33,10 @@ func head(dir string) (branch, commit string) {
 }
 
 func gitDir(dir string) string {
+	// A link's parents are not those of the directory that it leads to.
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = target
+	}
 	for ; ; dir = filepath.Dir(dir) {
 		if info, err := os.Stat(filepath.Join(dir, ".git")); err == nil && info.IsDir() {
 			return filepath.Join(dir, ".git")
