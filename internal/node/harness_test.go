@@ -30,6 +30,10 @@ type launch struct {
 	// DieAt, if positive, is the commit at which it kills itself: before it, or After.
 	DieAt int64
 	After bool
+	// Armed counts only the commits since the file "armed" is in Cwd.
+	Armed bool
+	// These are those of [node.Options].
+	Name, Cluster, Invite string
 }
 
 const launchVariable = "NODE_TEST_LAUNCH"
@@ -51,7 +55,11 @@ func (l launch) serve() error {
 	defer stop()
 	var commits atomic.Int64
 	options := node.Options{Home: l.Home, Environ: os.Environ(), Cwd: l.Cwd, Listen: "127.0.0.1:0", Log: os.Stderr}
+	options.Name, options.Cluster, options.Invite = l.Name, l.Cluster, l.Invite
 	options.AroundCommit = func(commit func() error) error {
+		if _, err := os.Stat(filepath.Join(l.Cwd, "armed")); l.Armed && err != nil {
+			return commit()
+		}
 		if commits.Add(1) != l.DieAt {
 			return commit()
 		}
@@ -84,7 +92,22 @@ type home struct {
 	t        *testing.T
 	dir, cwd string
 	model    *aitest.Server
+	network  network
 }
+
+// network is where a home's sockets are.
+type network interface {
+	// inside calls do there.
+	inside(do func())
+	// reach returns the address at which the test reaches one that is there.
+	reach(url string) string
+}
+
+// ownNetwork is that of the test.
+type ownNetwork struct{}
+
+func (ownNetwork) inside(do func())        { do() }
+func (ownNetwork) reach(url string) string { return url }
 
 const modelKey = "key-that-must-stay-secret"
 
@@ -95,7 +118,13 @@ func newHome(t *testing.T, config string, answer func(aitest.Request) aitest.Rep
 
 func newHomeIn(t *testing.T, dir, config string, answer func(aitest.Request) aitest.Reply) *home {
 	t.Helper()
-	h := &home{t: t, dir: dir, cwd: t.TempDir(), model: aitest.Start(answer)}
+	return newHomeOn(t, ownNetwork{}, dir, config, answer)
+}
+
+func newHomeOn(t *testing.T, network network, dir, config string, answer func(aitest.Request) aitest.Reply) *home {
+	t.Helper()
+	h := &home{t: t, dir: dir, cwd: t.TempDir(), network: network}
+	network.inside(func() { h.model = aitest.Start(answer) })
 	t.Cleanup(func() {
 		h.model.Close()
 		if refused := h.model.Refused(); len(refused) > 0 {
@@ -146,7 +175,8 @@ func (h *home) spawn(l launch, environ ...string) *process {
 	p := &process{home: h, cmd: exec.Command(os.Args[0]), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stderr = h.cwd, log
 	p.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0", launchVariable + "=" + string(spec)}, environ...)
-	must(h.t, p.cmd.Start())
+	h.network.inside(func() { err = p.cmd.Start() })
+	must(h.t, err)
 	go func() {
 		_ = p.cmd.Wait()
 		close(p.exited)
@@ -163,7 +193,7 @@ func (h *home) spawn(l launch, environ ...string) *process {
 		var endpoint node.Endpoint
 		data, _ := os.ReadFile(filepath.Join(h.dir, "node.json"))
 		if json.Unmarshal(data, &endpoint) == nil && endpoint.PID == p.cmd.Process.Pid && !p.dead() {
-			p.Client, _ = controlplane.Dial(h.t.Context(), endpoint.URL, endpoint.Token)
+			p.Client, _ = controlplane.Dial(h.t.Context(), h.network.reach(endpoint.URL), endpoint.Token)
 		}
 		return p.Client != nil || p.dead()
 	})
@@ -172,7 +202,12 @@ func (h *home) spawn(l launch, environ ...string) *process {
 
 func (h *home) start(environ ...string) *process {
 	h.t.Helper()
-	p := h.spawn(launch{}, environ...)
+	return h.startAs(launch{}, environ...)
+}
+
+func (h *home) startAs(l launch, environ ...string) *process {
+	h.t.Helper()
+	p := h.spawn(l, environ...)
 	if p.Client == nil {
 		h.t.Fatal("the node did not start")
 	}
