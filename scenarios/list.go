@@ -1,0 +1,15 @@
+// Package scenarios lists LemonSim's games. The kernel is in the folder sim, and
+// each other folder is a scenario.
+package scenarios
+
+import (
+	"lemon/scenarios/sim"
+	"lemon/scenarios/tictactoe"
+)
+
+// All returns every scenario, by name. Older rules follow the newest of theirs.
+func All() sim.List {
+	return sim.List{
+		tictactoe.Scenario(),
+	}
+}
