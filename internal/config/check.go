@@ -105,6 +105,8 @@ func (c *checker) subtable(k *key, path keyPath, value any) (any, bool) {
 		c.fail(path, "%s belongs in a table with a name of your choice: %s", path.key(), k.path.header())
 	case !isTable:
 		c.fail(path, "%s must be a table; write %s and put its keys below", path.key(), path.header())
+	case named && path[0] == "prices":
+		return c.price(k, path, values), true
 	case named && !isBare(path.name()):
 		c.fail(path, "the name in %s may hold only letters, digits, - and _", path.header())
 	case path.String() == "providers."+scriptProvider:

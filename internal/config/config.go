@@ -13,6 +13,7 @@ package config
 type Config struct {
 	Defaults  Defaults            `toml:"defaults"`
 	Providers map[string]Provider `toml:"providers"`
+	Prices    map[string]Price    `toml:"prices"`
 	Profiles  map[string]Profile  `toml:"profiles"`
 	Runtime   Runtime             `toml:"runtime"`
 	Gateway   Gateway             `toml:"gateway"`
@@ -34,6 +35,14 @@ type Provider struct {
 	BaseURL      string `toml:"base_url" is:"url" doc:"Where the server is."`
 	APIKey       string `toml:"api_key" is:"key" doc:"The key itself."`
 	APIKeySecret string `toml:"api_key_secret" is:"key" doc:"The environment variable that holds the key."`
+}
+
+// Price is a [prices."provider:model"] table, in US dollars for a million tokens.
+type Price struct {
+	Input      *float64 `toml:"input" doc:"US dollars for a million tokens sent to the model that <id> names, as \"provider:model\"."`
+	Output     *float64 `toml:"output" doc:"The same for tokens that it writes."`
+	CacheRead  *float64 `toml:"cache_read" doc:"The same for tokens read from its cache. Default: input."`
+	CacheWrite *float64 `toml:"cache_write" doc:"The same for tokens written to its cache. Default: input."`
 }
 
 // Profile is a [profiles.<id>] table.
@@ -100,6 +109,7 @@ type Limits struct {
 	Launches           int `toml:"launches" doc:"Runs waiting at one worker. Merged messages count once."`
 	WaitingWorkers     int `toml:"waiting_workers" doc:"Conversations that have work and no slot."`
 	SubscriberEvents   int `toml:"subscriber_events" max:"1000000" doc:"Events held for a slow client before it is told to resync."`
+	BundleBytes        int `toml:"bundle_bytes" doc:"The size of a LemonSim bundle, unpacked."`
 	MinFreeDiskBytes   int `toml:"min_free_disk_bytes" min:"0" doc:"Below this much free disk, new runs and tool calls are refused."`
 }
 

@@ -33,6 +33,7 @@ func Default() Config {
 			Launches:           128,
 			WaitingWorkers:     1024,
 			SubscriberEvents:   256,
+			BundleBytes:        min(2048*mib, maxNumber),
 			MinFreeDiskBytes:   256 * mib,
 		},
 		Store:   Store{KeepReceipts: Duration(30 * day), MaxReceipts: 100_000},

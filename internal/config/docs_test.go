@@ -42,6 +42,8 @@ func defaultOf(k *key) string {
 	switch {
 	case value == nil:
 		return ""
+	case number > 0 && number%(1<<30) == 0:
+		return fmt.Sprintf("`%d` (%d GiB)", number, number>>30)
 	case number > 0 && number%(1<<20) == 0:
 		return fmt.Sprintf("`%d` (%d MiB)", number, number>>20)
 	}

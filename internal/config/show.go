@@ -57,6 +57,8 @@ func spell(value reflect.Value) any {
 		for id, inner := range value.Seq2() {
 			values[id.String()] = spell(inner)
 		}
+	case reflect.Pointer:
+		return spell(value.Elem())
 	default:
 		if span, ok := reflect.TypeAssert[Duration](value); ok {
 			return span.String()
@@ -71,7 +73,7 @@ func unset(value reflect.Value) bool {
 	switch value.Kind() {
 	case reflect.Map:
 		return value.Len() == 0
-	case reflect.String, reflect.Slice, reflect.Struct:
+	case reflect.String, reflect.Slice, reflect.Struct, reflect.Pointer:
 		return value.IsZero()
 	}
 	return false

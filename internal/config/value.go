@@ -32,6 +32,8 @@ func (k *key) convert(value any, at places) (any, error) {
 		return toDuration(value, k.tag.Get("min") == "0")
 	case k.typ.Kind() == reflect.Int:
 		return toInt(value, k.bound("min", 1), k.bound("max", maxNumber))
+	case k.typ == reflect.TypeFor[*float64]():
+		return toDollars(value)
 	case k.typ.Kind() == reflect.Bool:
 		return toBool(value)
 	case k.typ.Kind() == reflect.Slice:
@@ -99,6 +101,14 @@ func toInt(value any, low, high int) (int, error) {
 		return 0, mustBe(fmt.Sprintf("a whole number, %d or more", low), value)
 	}
 	return 0, mustBe(fmt.Sprintf("a whole number from %d to %d", low, high), value)
+}
+
+func toDollars(value any) (float64, error) {
+	dollars, err := strconv.ParseFloat(scalar(value), 64)
+	if err != nil || !(dollars >= 0 && dollars <= 1e6) {
+		return 0, mustBe("a number of US dollars, 0 or more, such as 2.5", value)
+	}
+	return dollars, nil
 }
 
 func toBool(value any) (bool, error) {
