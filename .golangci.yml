@@ -37,6 +37,12 @@ linters:
           allow: [lemon/messages, lemon/persistence, lemon/supervisors]
           deny:
             - { pkg: lemon/, desc: declare an interface here and wire it in internal/node }
+        scenarios:
+          list-mode: lax
+          files: ["**/scenarios/**/*.go", "**/scenarios/*.go", "!$test"]
+          allow: [lemon/messages, lemon/scenarios]
+          deny:
+            - { pkg: lemon/, desc: games know no model or node; players live in internal }
         agent-loop:
           list-mode: lax
           files: ["**/internal/agent/*.go", "**/internal/tools/*.go", "**/internal/policy/*.go", "!$test"]

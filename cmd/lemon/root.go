@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 )
 
 // commands lists what `lemon` can do, in the order of its help.
@@ -16,6 +18,7 @@ func (a *app) commands() []*cobra.Command {
 		a.nodeCommand(),
 		a.statusCommand(),
 		a.actorCommand(),
+		a.simCommand(),
 		a.configCommand(),
 		a.demoCommand(),
 		a.versionCommand(),
@@ -60,10 +63,23 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	code := a.report(ctx, root.ExecuteContext(ctx))
 	// Only now, as a temporary node stays for as long as other commands need it.
 	if a.link != nil {
-		if err := a.link.Close(ctx); err != nil && ctx.Err() == nil {
+		if a.link.Lingers() {
+			endOutput()
+		}
+		// One Ctrl-C is for this command's work, and not for theirs.
+		if err := a.link.Close(context.WithoutCancel(ctx)); err != nil && ctx.Err() == nil {
 			a.console.Warn(err.Error())
 		}
 	}
 	a.console.Close()
 	return code
+}
+
+// endOutput gives a reader its end of file, which it may need before it lets
+// another command finish.
+func endOutput() {
+	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		_ = unix.Dup2(int(null.Fd()), unix.Stdout)
+		_ = null.Close()
+	}
 }

@@ -60,5 +60,14 @@ func measurements() []measurement {
 		{delegatedTurn, []row{{"delegated", "A delegated turn, to a local one", "×", nil, require(atMost, 3)}}},
 		{noticed("node-killed", syscall.SIGKILL), []row{{"node-killed", "A killed node is noticed", "ms", nil, require(under, 1000)}}},
 		{noticed("node-silent", syscall.SIGSTOP), []row{{"node-silent", "A silent node is noticed", "ms", nil, require(atMost, 7000)}}},
+
+		{simulation, []row{
+			{name: "sim-floor", what: "Encoding, hashing and writing a bundle", unit: "ms"},
+			{name: "sim-run", what: "365 days of VendingBench", unit: "ms"},
+			{name: "sim-replay", what: "Their replay", unit: "ms"},
+			{"sim-run-ratio", "The run, to that floor", "×", nil, require(atMost, 3)},
+			{"sim-replay-ratio", "The replay, to that floor", "×", nil, require(atMost, 3)},
+			{"sim-decade", "3,650 days, to 365", "×", nil, require(atMost, 12)},
+		}},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"lemon/messages"
+	"lemon/scenarios/sim"
 )
 
 // scenes are the tour, in order. Each begins where the one before left off.
@@ -25,6 +26,7 @@ var scenes = []struct {
 	{"Kill the whole node", (*tour).killNode},
 	{"Start it again", (*tour).restartNode},
 	{"Add a second node", (*tour).addNode},
+	{"Replay a benchmark", (*tour).replayGame},
 }
 
 // tour is what the scenes hand on to each other.
@@ -127,6 +129,15 @@ func (t *tour) addNode() {
 	t.check("The builder did the work in its own folder, and the receipt names the file",
 		run.Node == t.builder.name && t.file("project/VERSION") == "1.1\n" && t.file("VERSION") == "" &&
 			run.Workspace != nil && slices.Equal(run.Workspace.Changed, []messages.Change{{Path: "VERSION", Kind: "modified"}}))
+}
+
+func (t *tour) replayGame() {
+	t.say("LemonSim compares models on long games. Here a script runs a vending business for a month, and anyone can re-execute its bundle from the seed.")
+	t.lemon(t.node, "sim", "run", "vending_bench", "--seed", "1", "--out", "month")
+	t.lemon(t.node, "sim", "replay", "month")
+	var report sim.Report
+	t.fail(t.query(t.node, &report, "sim", "replay", "month"))
+	t.check("Every event, the final world and the score came out as recorded", report.Level == sim.Replayed && report.Events > 0)
 }
 
 func (t *tour) closing() {

@@ -19,7 +19,7 @@ const (
 	gutter  = "│ "
 
 	keystroke = 2 * time.Millisecond
-	perWord   = 22 * time.Millisecond
+	perWord   = 19 * time.Millisecond
 	beat      = 250 * time.Millisecond
 	// pacedFor is when pauses stop, so that a slow machine finishes in time too.
 	pacedFor = 17 * time.Second

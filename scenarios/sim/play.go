@@ -54,8 +54,9 @@ type Outcome struct {
 	Settings  Args            `json:"settings,omitempty"`
 	Scorecard json.RawMessage `json:"scorecard"`
 	// Metric is the scorecard's figure that the scenario ranks by.
-	Metric float64 `json:"metric"`
-	Events int     `json:"events"`
+	Metric     float64 `json:"metric"`
+	MetricName string  `json:"metricName"`
+	Events     int     `json:"events"`
 
 	// The rest is spelt as in the bundle. Upstream's bundles have only Usage.
 	Seats     []Seat           `json:"seats,omitempty"`
@@ -247,7 +248,7 @@ func (g *game) outcome(seats []Seat) (Outcome, error) {
 	scorecard, err := json.Marshal(g.world.score(g.setup))
 	usage := g.usage(seats)
 	outcome := Outcome{
-		Scenario: g.scenario.Name, ID: g.setup.ID, Seed: g.setup.Seed, Settings: g.setup.Settings, Scorecard: scorecard, Events: len(g.log.events),
+		Scenario: g.scenario.Name, ID: g.setup.ID, Seed: g.setup.Seed, Settings: g.setup.Settings, Scorecard: scorecard, MetricName: g.scenario.Metric.Name, Events: len(g.log.events),
 		Seats: seats, Standings: g.world.standings(), Usage: usage.Totals, SeatUsage: map[string]Tally{},
 	}
 	for seat, actor := range usage.Actors {

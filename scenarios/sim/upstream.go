@@ -92,7 +92,7 @@ func (r Report) replayedAs(rerun Rerun, manifest manifestFile) (Report, error) {
 }
 
 func (s *Scenario) upstreamOutcome(bundle *Bundle, manifest manifestFile) (outcome Outcome, err error) {
-	outcome = Outcome{Scenario: s.Name, Events: len(lines(bundle.files[eventsName])) + len(lines(bundle.files["arena_"+eventsName]))}
+	outcome = Outcome{Scenario: s.Name, MetricName: s.Metric.Name, Events: len(lines(bundle.files[eventsName])) + len(lines(bundle.files["arena_"+eventsName]))}
 	if manifest.Sim.Seed != nil {
 		outcome.Seed = *manifest.Sim.Seed
 	}
