@@ -13,8 +13,12 @@ type bus struct {
 	limit    int
 	byRun    map[string][]*subscription // under "" those that want every run
 	progress map[string]*progress
-	carried  int
+	// ended keeps the last few runs', for a watcher that a quick run outran.
+	ended   []*progress
+	carried int
 }
+
+const keptEnded = 16
 
 type progress struct {
 	events     []messages.Event
@@ -87,7 +91,9 @@ func (b *bus) remember(message published) {
 	kept := b.progress[event.RunID]
 	switch {
 	case event.Type == messages.EventCompleted:
-		delete(b.progress, event.RunID)
+		if delete(b.progress, event.RunID); kept != nil {
+			b.ended = append(slices.Delete(b.ended, 0, len(b.ended)/keptEnded), kept)
+		}
 	case event.Type == messages.EventStarted && kept == nil:
 		b.progress[event.RunID] = &progress{events: []messages.Event{event}, passengers: message.passengers}
 	case kept == nil:
@@ -113,6 +119,11 @@ func (b *bus) progressOf(run string) []messages.Event {
 	}
 	for _, kept := range b.progress {
 		if slices.Contains(kept.passengers, run) {
+			return kept.events
+		}
+	}
+	for _, kept := range b.ended {
+		if kept.events[0].RunID == run {
 			return kept.events
 		}
 	}

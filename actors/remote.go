@@ -10,16 +10,17 @@ import (
 	"lemon/persistence"
 )
 
-// Origin is the node that a run is done for.
+// Origin is who a run is done for: another node, or a run of this one.
 type Origin struct {
-	Node string
+	Node   string
+	Parent string
 	// Lease, unless nil, binds the run: it is cancelled when Lease ends, and is
 	// never started a second time. A leased message that steers ends with the run
 	// that takes it in, and otherwise is cancelled.
 	Lease context.Context
 }
 
-// Host is Submit for a request from another node.
+// Host is Submit for a request that has an origin.
 func (r *Runtime) Host(ctx context.Context, request messages.Submit, origin Origin) (messages.Accepted, error) {
 	ctx, cancel := context.WithTimeout(ctx, admissionWindow)
 	defer cancel()

@@ -200,3 +200,6 @@ func (c *Cluster) Nodes() []messages.Node {
 
 // Authority reports whether this node founded its cluster.
 func (c *Cluster) Authority() bool { return c.view.Load().authority() }
+
+// Removed reports whether the authority has told this node that it is revoked.
+func (c *Cluster) Removed() bool { return c.view.Load().Removed }

@@ -8,9 +8,11 @@ type NodeStatus struct {
 	URL     string `json:"url"`
 	Cwd     string `json:"cwd"`
 	// Cluster is the address at which other nodes reach this one, if they can.
-	Cluster   string `json:"cluster,omitempty"`
-	Temporary bool   `json:"temporary,omitempty"`
-	UptimeMs  int64  `json:"uptimeMs"`
+	Cluster string `json:"cluster,omitempty"`
+	// Removed marks a node that its cluster has revoked. It still works alone.
+	Removed   bool  `json:"removed,omitempty"`
+	Temporary bool  `json:"temporary,omitempty"`
+	UptimeMs  int64 `json:"uptimeMs"`
 	// Ready is false while new work would be refused, and Problem says why.
 	Ready   bool   `json:"ready"`
 	Problem *Error `json:"problem,omitempty"`

@@ -51,6 +51,8 @@ type Run struct {
 	MergedInto string `json:"mergedInto,omitempty"`
 	WaitingFor *Wait  `json:"waitingFor,omitempty"`
 
+	// Parent is the run whose tool call submitted this one.
+	Parent string `json:"parent,omitempty"`
 	// From names the node that delegated or handed off the run to this one.
 	From string `json:"from,omitempty"`
 	// Workspace is set on the receipt of a run that one node did for another.

@@ -76,6 +76,7 @@ func stream[T any](ctx context.Context, link *node.Link, method string, params, 
 	items, done := make(chan T, streamBuffer), make(chan error, 1)
 	go func() {
 		defer close(items)
+		defer link.Release() // a stream is the last that a command asks of its node
 		done <- link.Stream(streaming, method, params, result, func(raw json.RawMessage) {
 			// An item that does not decode is of a kind from a newer node.
 			if item := new(T); json.Unmarshal(raw, item) == nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"lemon/internal/keeper"
 	"lemon/internal/terminal"
@@ -18,8 +19,12 @@ func main() {
 	os.Exit(a.execute(untilSignal(a.console), os.Args[1:]))
 }
 
-// untilSignal returns a context that the first SIGINT or SIGTERM ends. The
-// second ends the process.
+// echoTime is how soon after a signal another is taken for the same one: timeout
+// and some shells send it to the process, and again to its group.
+const echoTime = 200 * time.Millisecond
+
+// untilSignal returns a context that the first SIGINT, SIGTERM or SIGHUP ends.
+// The second ends the process.
 func untilSignal(console *terminal.Console) context.Context {
 	// A reader that leaves must not take down a node that others are using.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -27,12 +32,17 @@ func untilSignal(console *terminal.Console) context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		if <-signals == os.Interrupt {
 			console.Interrupted()
 		}
 		cancel()
-		<-signals
+		for first := time.Now(); time.Since(first) < echoTime; {
+			<-signals
+		}
 		os.Exit(exitInterrupted)
 	}()
 	return ctx

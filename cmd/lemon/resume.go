@@ -49,7 +49,7 @@ func (a *app) runToContinue(ctx context.Context, dir string) (messages.Run, erro
 }
 
 // latestRun returns the zero Run if there is none. It passes over the runs that
-// other nodes sent, whose sessions are theirs.
+// other nodes or runs sent, whose sessions are theirs.
 func (a *app) latestRun(ctx context.Context, dir string) (messages.Run, error) {
 	for filter := (messages.RunFilter{Cwd: dir, Limit: 1}); ; filter.Limit = min(8*filter.Limit, maxLimit) {
 		found, err := call[controlplane.Runs](ctx, a, node.Attach, "runs.recent.list", filter)
@@ -57,7 +57,7 @@ func (a *app) latestRun(ctx context.Context, dir string) (messages.Run, error) {
 			return messages.Run{}, err
 		}
 		for _, run := range found.Runs {
-			if filter.Before = run.RunID; run.From == "" {
+			if filter.Before = run.RunID; run.From == "" && run.Parent == "" {
 				return run, nil
 			}
 		}

@@ -51,7 +51,14 @@ goes on without this one.`,
   lemon run --node builder "run the tests"
   lemon run --node builder --handoff --yes "fix the flaky test"`,
 		Args: cobra.ArbitraryArgs,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), s, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, name := range []string{"session", "idempotency-key", "node", "cwd"} {
+				if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+					return usagef("--%s is empty, perhaps from a variable that is not set; give it a value, or leave it out", name)
+				}
+			}
+			return a.run(cmd.Context(), s, args)
+		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -186,6 +193,8 @@ func (s *submission) resolvePaths() (err error) {
 	if elsewhere(s.Node) {
 		return nil
 	}
+	// The node may be another command, with another environment.
+	s.Model = cmp.Or(s.Model, os.Getenv("LEMON_DEFAULT_MODEL"))
 	if file, scripted := strings.CutPrefix(s.Model, "script:"); scripted && file != "" && !strings.HasPrefix(file, "~") {
 		if file, err = filepath.Abs(file); err != nil {
 			return err

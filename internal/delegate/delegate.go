@@ -108,8 +108,12 @@ func answer[Q, A any](ctx context.Context, call *cluster.Call, handle func(conte
 // scoped puts a key of another node's choosing where it meets no other's.
 func scoped(kind, node, key string) string {
 	if len(key) > 128 {
-		sum := sha256.Sum256([]byte(key))
-		key = hex.EncodeToString(sum[:16])
+		key = digest(key)
 	}
 	return kind + ":" + node + ":" + key
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
 }

@@ -1,7 +1,9 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"slices"
 
 	"lemon/actors"
@@ -30,6 +32,8 @@ func (g guest) localise(request messages.Submit) (messages.Submit, error) {
 }
 
 func (g guest) handoff(ctx context.Context, request messages.Submit) (messages.Accepted, error) {
+	// A repeat under one key must name the same session.
+	request.SessionKey = cmp.Or(request.SessionKey, "chat-"+digest(cmp.Or(request.IdempotencyKey, rand.Text()))[:12])
 	request, err := g.localise(request)
 	if err != nil {
 		return messages.Accepted{}, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +17,9 @@ import (
 // cancelWait is how long the destination has to acknowledge a cancellation. It
 // is less than the time in which an agent must stop.
 const cancelWait = 4 * time.Second
+
+// maxCalls is more than a run has in progress at once.
+const maxCalls = 64
 
 // Result is what came back from a delegated run.
 type Result struct {
@@ -175,7 +179,11 @@ func (in *invocation) relay(event messages.Event) {
 		in.locate(new(*event.Workspace))
 		own.Workspace, in.result.Workspace.Incomplete = new(*in.result.Workspace), true
 	case (kind == messages.EventToolStarted || kind == messages.EventToolEnded) && event.Call != nil:
-		own.Call = event.Call
+		// Until the receipt says better, the calls in progress are the uncertain ones.
+		in.result.Uncertain = slices.DeleteFunc(in.result.Uncertain, func(call messages.Call) bool { return call.ID == event.Call.ID })
+		if own.Call = event.Call; kind == messages.EventToolStarted && len(in.result.Uncertain) < maxCalls {
+			in.result.Uncertain = append(in.result.Uncertain, *event.Call)
+		}
 	case kind != messages.EventDelta && kind != messages.EventThinking && kind != messages.EventSaid &&
 		kind != messages.EventDiscard && kind != messages.EventNotice && kind != messages.EventResync:
 		return

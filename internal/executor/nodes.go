@@ -31,7 +31,7 @@ func (n nodes) Delegate(ctx context.Context, request messages.Submit, continued 
 		return run, messages.Errorf(messages.CodeUsage, "%q is this node; do the task yourself, or name another", request.Node)
 	}
 	request.SessionKey, request.Layers, request.Approvals = n.childKey(request.Node, continued), n.layers, n.job.Request.Approvals
-	accepted, err := n.Runtime.Submit(ctx, request)
+	accepted, err := n.Runtime.Host(ctx, request, actors.Origin{Parent: n.job.ID})
 	if err != nil {
 		return run, err
 	}

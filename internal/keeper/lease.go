@@ -60,10 +60,10 @@ func leaseOf(ctx context.Context) *Lease {
 // Renew makes the lease run out ttl from now. It reports false, and changes
 // nothing, if the lease has already run out.
 func (l *Lease) Renew(ttl time.Duration) bool {
+	// The new deadline is read first: no wait or freeze from here on may move it.
+	deadline := after(ttl)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// The new deadline is read first: a freeze after the check must not move it.
-	deadline := after(ttl)
 	if now() >= l.deadline {
 		return false
 	}

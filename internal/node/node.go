@@ -195,7 +195,7 @@ func (n *Node) close() (err error) {
 func (n *Node) Status() messages.NodeStatus {
 	status := messages.NodeStatus{
 		Name: n.identity.Name, Version: n.options.Version, PID: n.endpoint.PID, URL: n.endpoint.URL, Cwd: n.identity.Cwd,
-		Cluster: n.delegate.Cluster.Address(), Temporary: n.endpoint.Temporary, UptimeMs: time.Since(n.born).Milliseconds(),
+		Cluster: n.delegate.Cluster.Address(), Removed: n.delegate.Cluster.Removed(), Temporary: n.endpoint.Temporary, UptimeMs: time.Since(n.born).Milliseconds(),
 	}
 	settings, broken := n.config.Current()
 	if model, err := settings.Model("", ""); err == nil {

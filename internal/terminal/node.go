@@ -58,5 +58,9 @@ func (s screen) nodeFacts(status messages.NodeStatus) []string {
 	if status.Problem != nil {
 		problem = s.red(oneLine(status.Problem.Message))
 	}
-	return []string{"problem", problem, "url", status.URL, "cluster", oneLine(status.Cluster), "model", model, "directory", oneLine(status.Cwd)}
+	cluster := oneLine(status.Cluster)
+	if status.Removed {
+		cluster = s.yellow("removed") + "; it needs a new invite to join again"
+	}
+	return []string{"problem", problem, "url", status.URL, "cluster", cluster, "model", model, "directory", oneLine(status.Cwd)}
 }

@@ -83,6 +83,9 @@ func (s screen) fate(run messages.Run, limit int) []string {
 		lines = append(lines, indent("  ", s.changes(*fate.Workspace, limit))...)
 	}
 	heading := s.bold(oneLine(run.Node)) + " has since told its fate: " + s.status(messages.Run{Status: fate.Status})
+	if fate.Status == messages.OutcomeUnknown {
+		heading = "its fate on " + s.bold(oneLine(run.Node)) + " stays unknown"
+	}
 	return append([]string{heading}, lines...)
 }
 
