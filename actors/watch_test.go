@@ -150,3 +150,13 @@ func TestAWatchThatEndsLeavesNoSubscriber(t *testing.T) {
 	}
 	r.equal(r.bus().Subscribers, 0)
 }
+
+func TestAWatcherThatAQuickRunOutranSeesItsProgress(t *testing.T) {
+	r := start(t)
+	h := r.begin("a")
+	h.Emit(messages.Event{Type: messages.EventNotice, Text: "busy"})
+	h.finish("done")
+	var seen []messages.EventType
+	must(r.Watch(r.ctx, h.ID, func(event messages.Event) { seen = append(seen, event.Type) }))
+	r.equal(seen, []messages.EventType{messages.EventStarted, messages.EventNotice, messages.EventCompleted})
+}

@@ -21,7 +21,7 @@ func main() {
 
 // echoTime is how soon after a signal another is taken for the same one: timeout
 // and some shells send it to the process, and again to its group.
-const echoTime = 200 * time.Millisecond
+const echoTime = 50 * time.Millisecond
 
 // untilSignal returns a context that the first SIGINT, SIGTERM or SIGHUP ends.
 // The second ends the process.
