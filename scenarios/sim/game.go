@@ -49,6 +49,7 @@ type game struct {
 // mind is what the kernel keeps for a player between its decisions.
 type mind struct {
 	memory  memory
+	decided int
 	strikes int
 	rebuke  string // why its last decision failed
 }
@@ -186,6 +187,7 @@ func (d *deciding) end(how string) error {
 	}
 	d.over, d.action.Events = true, len(d.log.events)-d.before
 	d.actions = append(d.actions, d.action)
+	d.decided++
 	d.look()
 	return nil
 }

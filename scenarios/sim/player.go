@@ -51,6 +51,8 @@ type Seat struct {
 type Decision struct {
 	// Number counts the game's decisions, from 1.
 	Number int
+	// Own counts only those of this seat in this role, from 1.
+	Own int
 	// Turn has its Rounds filled in.
 	Turn
 	View
@@ -86,6 +88,12 @@ func (d *Decision) Call(tool string, arguments json.RawMessage) Result {
 	return d.deciding.call(call)
 }
 
+// Scripted returns the calls that one of the scenario's strategies would make,
+// without making them.
+func (d *Decision) Scripted(strategy string) []Call {
+	return d.deciding.world.script(strategy, d.deciding.turn, d.deciding.scriptRand())
+}
+
 // Prompt returns the view's sections as one message.
 func (v View) Prompt() string {
 	parts := make([]string, len(v.Sections))
@@ -96,7 +104,7 @@ func (v View) Prompt() string {
 }
 
 func (d *deciding) decision() *Decision {
-	decision := &Decision{Number: d.action.Turn, Turn: d.turn, View: d.world.view(d.turn), deciding: d}
+	decision := &Decision{Number: d.action.Turn, Own: d.decided + 1, Turn: d.turn, View: d.world.view(d.turn), deciding: d}
 	decision.Rounds = cmp.Or(decision.Rounds, 8)
 	decision.Tools = slices.Concat(d.world.tools(d.turn), d.memory.tools())
 	var moves []string
