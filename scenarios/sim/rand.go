@@ -60,7 +60,7 @@ func randomCalls(tools []Tool, r *Rand) (calls []Call) {
 		}
 		tool, args := Pick(r, some), Args{}
 		for _, p := range tool.Params {
-			if !p.Optional || r.IntN(2) == 0 {
+			if !p.Unlisted && (!p.Optional || r.IntN(2) == 0) {
 				args[p.Name] = p.sample(r)
 			}
 		}

@@ -48,6 +48,9 @@ type Param struct {
 	// Optional lets it be left out, and so does a Default.
 	Optional bool `json:"optional,omitempty"`
 	Default  any  `json:"default,omitempty"`
+	// Unlisted keeps an optional one, which is for strategies, out of the schema
+	// and of random play. It is no secret, so it must give no real advantage.
+	Unlisted bool `json:"-"`
 }
 
 // Args are named values. Those that the kernel has checked are each a string,
@@ -89,6 +92,9 @@ func Move(tool string, args Args) []Call { return []Call{{Name: tool, Args: args
 func (t Tool) Schema() json.RawMessage {
 	properties, required := map[string]any{}, []string{}
 	for _, p := range t.Params {
+		if p.Unlisted {
+			continue
+		}
 		property := map[string]any{"type": p.Type}
 		if p.Doc != "" {
 			property["description"] = p.Doc
