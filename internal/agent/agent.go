@@ -76,7 +76,20 @@ type Turn struct {
 	// Secrets are masked in what tools return.
 	Secrets []string
 
+	// Stage, if set, stands in for Lemon's system prompt and for Tools.
+	Stage *Stage
+
 	Journal Journal
+}
+
+// Stage is a part that the model plays instead of the assistant's. It is shown
+// prompts and results exactly as they are given. Calls are not journalled before
+// they are made, so a turn on a stage is begun again, and never resumed.
+type Stage struct {
+	System string
+	Tools  []ai.Tool
+	// Answer gets every call, in order, even one that is malformed or of no tool.
+	Answer func(call ai.Block) (text string, failed bool)
 }
 
 // Agent runs the turns of one session, one at a time. Between them it holds

@@ -37,6 +37,11 @@ func (p planned) describe() messages.Call {
 
 // call gives results to the first of the open calls.
 func (l *loop) call(ctx context.Context, open []ai.Block) error {
+	if l.Stage != nil {
+		text, failed := l.Stage.Answer(open[0])
+		l.addResult(open[0], result{text: text, failed: failed})
+		return nil
+	}
 	if l.settleUnknown(open) {
 		return l.commit()
 	}

@@ -115,11 +115,15 @@ func (l *loop) failed(err error) error {
 
 func (l *loop) request() ai.Request {
 	request := ai.Request{Model: l.Model, System: systemPrompt, Messages: make([]ai.Message, len(l.notes))}
-	if l.Instructions != "" {
-		request.System = l.Instructions + "\n\n" + systemPrompt
-	}
 	for i := range l.notes {
 		request.Messages[i] = l.notes[i].seen
+	}
+	if l.Stage != nil {
+		request.System, request.Tools = l.Stage.System, l.Stage.Tools
+		return request
+	}
+	if l.Instructions != "" {
+		request.System = l.Instructions + "\n\n" + systemPrompt
 	}
 	request.Tools = slices.Grow(request.Tools, len(l.Tools))
 	for _, tool := range l.Tools {
@@ -156,7 +160,11 @@ func (l *loop) add(e entry) {
 		panic(fmt.Errorf("a provider or a tool returned invalid JSON: %w", err))
 	}
 	l.step.Entries = append(l.step.Entries, encoded)
-	l.notes = append(l.notes, e.note(l.notes))
+	n := e.note(l.notes)
+	if l.Stage != nil {
+		n.seen = e.Message.Message
+	}
+	l.notes = append(l.notes, n)
 }
 
 func (l *loop) commit() error {

@@ -23,6 +23,10 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []Tool
+
+	// Unless they are set, these are left to the provider.
+	Temperature *float64
+	MaxTokens   int // of the reply, with its thinking
 }
 
 // Tool describes a tool to a model.

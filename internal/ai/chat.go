@@ -66,10 +66,11 @@ func (c *chat) ask(ctx context.Context, request Request, askUsage bool, reply *c
 	defer dog.release()
 	dog.allow(c.FirstTokenTimeout)
 
-	exchange := &chatExchange{server: c, request: request}
+	reply.sampling = chatSampling(request, c.ID)
+	exchange := &chatExchange{server: c, request: request, sampling: reply.sampling}
 	config := c.config
 	config.HTTPClient = exchange
-	stream, err := openai.NewClientWithConfig(config).CreateChatCompletionStream(ctx, chatOptions(request, askUsage))
+	stream, err := openai.NewClientWithConfig(config).CreateChatCompletionStream(ctx, chatOptions(askUsage))
 	if err == nil {
 		defer stream.Close()
 		err = c.follow(stream, exchange, reply, dog)

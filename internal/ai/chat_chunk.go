@@ -13,6 +13,7 @@ type chatChunk struct {
 	Timings struct {
 		Cached float64 `json:"cache_n"`
 	} `json:"timings"` // llama.cpp
+	Model  any `json:"model"`
 	Error  any `json:"error"`
 	Object any `json:"object"`
 	Type   any `json:"type"`

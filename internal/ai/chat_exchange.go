@@ -2,9 +2,11 @@ package ai
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 )
 
 // chatExchange stands between go-openai and the network for one request.
@@ -14,8 +16,9 @@ import (
 // Inward, it hands the library one plain data line for each event, which is
 // the only form that the library reads without loss.
 type chatExchange struct {
-	server  *chat
-	request Request
+	server   *chat
+	request  Request
+	sampling map[string]any
 
 	body   io.ReadCloser
 	events *events
@@ -46,6 +49,13 @@ func (x *chatExchange) encode(envelope io.Reader) ([]byte, error) {
 	options, ok := bytes.CutPrefix(options, []byte(`{"model":"","messages":null`))
 	if !ok {
 		return nil, errors.New("go-openai wrote an envelope of an unknown form")
+	}
+	if x.sampling != nil {
+		fields, err := json.Marshal(x.sampling)
+		if err != nil {
+			return nil, err
+		}
+		options = slices.Concat([]byte(","), fields[1:len(fields)-1], options)
 	}
 	tools, err := x.server.tools.encode(x.request.Tools)
 	if err != nil {

@@ -23,6 +23,8 @@ type chatReply struct {
 	calls          []*partialCall
 	usage          Usage
 	finish         string
+	served         string
+	sampling       map[string]any
 
 	size    int
 	begun   bool   // a real event has come
@@ -45,6 +47,9 @@ func (r *chatReply) read(payload []byte) (*chatChoice, error) {
 		r.usage = chunk.usage()
 	case chunk.Choices == nil:
 		r.foreign = payload
+	}
+	if served, _ := chunk.Model.(string); served != "" {
+		r.served = served
 	}
 	if len(chunk.Choices) == 0 {
 		return nil, nil
@@ -137,13 +142,17 @@ func (r *chatReply) message(model string, end ending) (Message, error) {
 	if err != nil {
 		return Message{}, err
 	}
-	message := Message{Role: Assistant, Provider: r.server.ID, Model: model, API: apiChat, StopReason: stop, Usage: r.usage}
+	message := Message{Role: Assistant, Provider: r.server.ID, Model: model, API: apiChat, StopReason: stop, Usage: r.usage, Served: r.served, Sampling: r.sampling}
 	r.echo.ReasoningDetails = r.details.encode()
 	if echo := r.echo.encode(); r.thinking.Len() > 0 || echo != nil {
 		message.Content = append(message.Content, Block{Type: ThinkingBlock, Thinking: r.thinking.String(), Echo: echo})
 	}
 	if r.text.Len() > 0 {
 		message.Content = append(message.Content, Block{Type: TextBlock, Text: r.text.String()})
+	} else if stop == StopLength {
+		failure := r.server.fail(CodeFailed, "reached the model's output limit before any answer or whole tool call; ask for less at a time, or raise the limit on the server")
+		failure.Cut = new(message)
+		return Message{}, failure
 	}
 	// After a cut, even the whole calls are only part of what the model meant to do.
 	if stop != StopToolUse {
@@ -162,9 +171,6 @@ func (r *chatReply) stopReason() (string, error) {
 	s := r.server
 	switch finish := strings.ToLower(r.finish); finish {
 	case "length", "max_tokens", "model_length":
-		if r.text.Len() == 0 {
-			return "", s.fail(CodeFailed, "reached the model's output limit before any answer or whole tool call; ask for less at a time, or raise the limit on the server")
-		}
 		return StopLength, nil
 	case "content_filter", "safety", "sensitive", "recitation", "prohibited_content":
 		return "", s.fail(CodeFailed, "withheld the reply (finish reason %s); rephrase the request or choose another model", finish)

@@ -10,22 +10,44 @@ import (
 // noOutput stands for an empty tool result, which some servers refuse.
 const noOutput = "(no output)"
 
-// chatOptions is the request without its conversation. The model is left out
-// too, since the library refuses some names whichever server they are meant for.
-func chatOptions(request Request, askUsage bool) openai.ChatCompletionRequest {
+// chatOptions is what the library is given of a request. The model is left out,
+// since the library refuses some names whichever server they are meant for.
+func chatOptions(askUsage bool) openai.ChatCompletionRequest {
 	var options openai.ChatCompletionRequest
 	if askUsage {
 		options.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
 	}
-	// Some models take tools over this protocol only with reasoning off.
-	accepts := func(effort string) bool {
-		probe := openai.ChatCompletionRequest{Model: request.Model, Tools: []openai.Tool{{}}, ReasoningEffort: effort}
+	return options
+}
+
+// chatSampling returns the fields that steer a reply, or nil. They are not left
+// to the library, which drops a temperature of 0.
+func chatSampling(request Request, provider string) map[string]any {
+	accepts := func(probe openai.ChatCompletionRequest) bool {
+		probe.Model = request.Model
 		return openai.NewReasoningValidator().Validate(probe) == nil
 	}
-	if len(request.Tools) > 0 && !accepts("") && accepts(openai.ReasoningEffortNone) {
-		options.ReasoningEffort = openai.ReasoningEffortNone
+	fields := map[string]any{}
+	// Some models take tools over this protocol only with reasoning off.
+	if tools := []openai.Tool{{}}; len(request.Tools) > 0 && !accepts(openai.ChatCompletionRequest{Tools: tools}) &&
+		accepts(openai.ChatCompletionRequest{Tools: tools, ReasoningEffort: openai.ReasoningEffortNone}) {
+		fields["reasoning_effort"] = openai.ReasoningEffortNone
 	}
-	return options
+	if request.Temperature != nil {
+		fields["temperature"] = *request.Temperature
+	}
+	// OpenAI has replaced the name that most other servers go by.
+	switch {
+	case request.MaxTokens == 0:
+	case provider == "openai" || !accepts(openai.ChatCompletionRequest{MaxTokens: request.MaxTokens}):
+		fields["max_completion_tokens"] = request.MaxTokens
+	default:
+		fields["max_tokens"] = request.MaxTokens
+	}
+	if len(fields) == 0 {
+		return nil
+	}
+	return fields
 }
 
 // chatBody writes the JSON of a request. The whole history is encoded again for

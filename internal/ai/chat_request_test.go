@@ -164,3 +164,20 @@ func TestAServerThatRefusesStreamOptionsIsAskedWithout(t *testing.T) {
 	stream(t, provider, hello).answers(t, "ok")
 	equal(t, "requests", len(server.Requests()), 3)
 }
+
+func TestSamplingIsSentAsEachServerSpellsIt(t *testing.T) {
+	for _, c := range []struct{ provider, model, field string }{
+		{"local", "mock", "max_tokens"},
+		{"local", "o3-mini", "max_completion_tokens"},
+		{"openai", "gpt-4o", "max_completion_tokens"},
+	} {
+		server, provider := serve(t, aitest.Say("ok"), func(e *ai.Endpoint) { e.ID = c.provider })
+		reply, err := provider.Stream(t.Context(), ai.Request{Model: c.model, Messages: hello.Messages, Temperature: new(0.0), MaxTokens: 7}, func(ai.Delta) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, "sampling", reply.Sampling, map[string]any{"temperature": 0.0, c.field: 7})
+		equal(t, "body", decode(t, string(server.Requests()[0].Body)), decode(t, fmt.Sprintf(
+			`{"model":%q,"messages":[{"role":"user","content":"hello"}],"temperature":0,%q:7,"stream":true,"stream_options":{"include_usage":true}}`, c.model, c.field)))
+	}
+}

@@ -10,7 +10,7 @@ import (
 
 func TestAReplyNamesItsOrigin(t *testing.T) {
 	equal(t, "message", ask(t, aitest.Say("ok")).Message, ai.Message{
-		Role: ai.Assistant, Content: ai.Text("ok"), Provider: "local", Model: "mock", API: "openai-completions",
+		Role: ai.Assistant, Content: ai.Text("ok"), Provider: "local", Model: "mock", Served: "mock", API: "openai-completions",
 		StopReason: ai.StopEnd, Usage: ai.Usage{Input: 10, Output: 5},
 	})
 }

@@ -19,6 +19,9 @@ type Error struct {
 	Message    string
 	Retryable  bool
 	RetryAfter time.Duration // what the provider asked for, or zero
+	// Cut is set if the model used up its output before it had said anything. It
+	// is that reply, with its usage and no more than its thinking.
+	Cut *Message
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -35,6 +35,11 @@ type Message struct {
 	StopReason string `json:"stop_reason,omitempty"`
 	Usage      Usage  `json:"usage,omitzero"`
 
+	// Set on a reply as it arrives, and not stored: the model that the server says
+	// has answered, and the settings that it was sent, in the protocol's spelling.
+	Served   string         `json:"-"`
+	Sampling map[string]any `json:"-"`
+
 	// Set on a tool result.
 	ToolCallID string `json:"tool_call_id,omitempty"`
 	ToolName   string `json:"tool_name,omitempty"`

@@ -3,17 +3,12 @@ package players
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/shell"
-	"mvdan.cc/sh/v3/syntax"
-
 	"lemon/messages"
+	"lemon/scenarios/sim"
 )
-
-const scriptPrefix = "script:"
 
 // Spec says who plays a seat. At most one of Strategy, Model and Command is set,
 // and none means the scenario's default strategy.
@@ -54,8 +49,8 @@ func Parse(text string) (Spec, error) {
 // Label returns what to call the player in public: it has no path, and none of a
 // command's arguments. That of the zero Spec is "default".
 func (s Spec) Label() string {
-	if file, scripted := strings.CutPrefix(s.Model, scriptPrefix); scripted {
-		return scriptPrefix + filepath.Base(file)
+	if provider, name, _ := strings.Cut(s.Model, ":"); name != "" && (provider == "script" || filepath.IsAbs(name)) {
+		return provider + ":" + filepath.Base(name)
 	}
 	if s.Command != "" {
 		return cmp.Or(s.Name, programName(s.Command))
@@ -75,57 +70,15 @@ func (s Spec) check() error {
 	return nil
 }
 
-// launcher matches the programs that only run another.
-var launcher = regexp.MustCompile(`^(python[\d.]*|pypy3?|node|deno|bun|npx|tsx|ruby|perl|php|lua|julia|Rscript|elixir|java|go|uvx?|run|(ba|da|z)?sh|env|exec)$`)
-
-// programName looks past a launcher, but only at what can be a script, since any
-// other argument may be a secret.
-func programName(command string) string {
-	commands, _ := commandsIn(command) // one that does not parse has no name
-	if len(commands) == 0 {
-		return "program"
+func (s Spec) sampling() sim.Args {
+	sampling := sim.Args{}
+	if s.Temperature != nil {
+		sampling["temperature"] = *s.Temperature
 	}
-	words := commands[len(commands)-1]
-	name := filepath.Base(words[0])
-	for i := 1; i < len(words) && launcher.MatchString(filepath.Base(words[i-1])); i++ {
-		for i < len(words)-1 && (slices.Contains([]string{"-u", "-m", "-jar"}, words[i]) || strings.Contains(words[i], "=")) {
-			i++
-		}
-		if base := filepath.Base(words[i]); !strings.ContainsAny(base, "= ") && !strings.HasPrefix(words[i], "-") && base != "." && base != "run" {
-			name = base
-		}
+	if s.MaxTokens > 0 {
+		sampling["max_tokens"] = s.MaxTokens
 	}
-	return name
-}
-
-// commandsIn returns the words of each command in a line of shell, but for those
-// that follow a pipe. A word that only the shell can work out is "$".
-func commandsIn(line string) (commands [][]string, err error) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
-	if err != nil {
-		return nil, err
-	}
-	var visit func(syntax.Node) bool
-	visit = func(node syntax.Node) bool {
-		if pipe, is := node.(*syntax.BinaryCmd); is && pipe.Op == syntax.Pipe {
-			syntax.Walk(pipe.X, visit)
-			return false
-		}
-		call, isCall := node.(*syntax.CallExpr)
-		if isCall && len(call.Args) > 0 {
-			words := make([]string, len(call.Args))
-			for i, word := range call.Args {
-				words[i] = "$"
-				if fields, err := shell.Fields(line[word.Pos().Offset():word.End().Offset()], func(string) string { return "$" }); err == nil && len(fields) == 1 {
-					words[i] = fields[0]
-				}
-			}
-			commands = append(commands, words)
-		}
-		return !isCall
-	}
-	syntax.Walk(file, visit)
-	return commands, nil
+	return sampling
 }
 
 func usagef(format string, args ...any) error {
