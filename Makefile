@@ -1,4 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+TYPESCRIPT := 5.9.3
+TYPESCRIPT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lemon-typescript-$(TYPESCRIPT)
+TSC := $(TYPESCRIPT_DIR)/node_modules/.bin/tsc
 
 .PHONY: help build test lint docs demo bench clean
 
@@ -11,9 +14,13 @@ build: ## Write bin/lemon
 test: ## Run every test; TESTFLAGS=-race needs a C compiler
 	go test $(TESTFLAGS) ./...
 
-lint: ## Run golangci-lint, and build for macOS
+lint: $(TSC) ## Run golangci-lint, type-check the replay page, and build for macOS
 	golangci-lint run ./...
+	$(TSC) --allowJs --checkJs --strict --noEmit --target es2022 scenarios/sim/page/replay.js
 	GOOS=darwin go vet ./...
+
+$(TSC):
+	npm install --prefix '$(TYPESCRIPT_DIR)' --no-save --no-package-lock --no-audit --no-fund --ignore-scripts typescript@$(TYPESCRIPT)
 
 docs: ## Rewrite the generated parts of docs/
 	LEMON_UPDATE_DOCS=1 go test -count=1 -run 'Reference' ./...
