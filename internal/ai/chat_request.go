@@ -39,7 +39,7 @@ func chatSampling(request Request, provider string) map[string]any {
 	// OpenAI has replaced the name that most other servers go by.
 	switch {
 	case request.MaxTokens == 0:
-	case provider == "openai" || !accepts(openai.ChatCompletionRequest{MaxTokens: request.MaxTokens}):
+	case provider == "openai" || !accepts(openai.ChatCompletionRequest{MaxTokens: request.MaxTokens}): //nolint:staticcheck // the old name is what is asked about
 		fields["max_completion_tokens"] = request.MaxTokens
 	default:
 		fields["max_tokens"] = request.MaxTokens

@@ -39,7 +39,7 @@ type Provider struct {
 
 // Price is a [prices."provider:model"] table, in US dollars for a million tokens.
 type Price struct {
-	Input      *float64 `toml:"input" doc:"US dollars for a million tokens sent to the model that <id> names, as \"provider:model\"."`
+	Input      *float64 `toml:"input" doc:"US dollars for a million tokens sent to the model. The id is \"provider:model\", in quotes."`
 	Output     *float64 `toml:"output" doc:"The same for tokens that it writes."`
 	CacheRead  *float64 `toml:"cache_read" doc:"The same for tokens read from its cache. Default: input."`
 	CacheWrite *float64 `toml:"cache_write" doc:"The same for tokens written to its cache. Default: input."`

@@ -20,7 +20,7 @@ func TestCurrentFollowsTheFileAndKeepsTheLastGoodOne(t *testing.T) {
 	}{
 		{"[runtime.tools]\napproval_mode = 'yolo'", "yolo", false},
 		{"[runtime.tools]\napproval_mode = 'write'", "write", false},
-		{"[runtime.tools]\naproval_mode = 'ask'", "write", true},
+		{"[runtime.tools]\napproval_mood = 'ask'", "write", true},
 		{"", "ask", false},
 	} {
 		if err := os.WriteFile(filepath.Join(home, "config.toml"), []byte(step.text), 0o600); err != nil {

@@ -59,7 +59,7 @@ func TestAProgramHearsTheProtocol(t *testing.T) {
 	equal(t, "hello", heard[0], `{"type":"hello","protocol":"lemon_sim.external.v0","sim_id":"steps_7","scenario":"steps","seat":"walker","preset":"carried","seed":7,"max_days":3,"max_turns":null}`)
 	holds(t, heard[3], `"turn":2,`, `"seat":"walker"`, `"system_prompt":"Walk far."`, `"sections":[{"name":"day","text":"Day 3."}`, `{"name":"look","description":"Look ahead.","parameters":{`)
 	equal(t, "result", heard[4], `{"name":"look","result":{"details":{},"is_error":false,"text":"A road."},"turn":2,"type":"tool_result"}`)
-	equal(t, "end", heard[5], `{"reason":"completed","type":"game_over"}`)
+	equal(t, "end", heard[5], `{"reason":"run_complete","type":"game_over"}`)
 
 	if environment := g.read("environment"); !strings.Contains(environment, "PATH=") || strings.Contains(environment, apiKey) {
 		t.Errorf("the program's environment is:\n%s", environment)

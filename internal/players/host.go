@@ -41,8 +41,9 @@ type Host struct {
 }
 
 // Seat returns the seats of a game, given a spec for each, in order. It contacts
-// no model, and a program starts at its first decision. Once the game has ended
-// or paused, done tells the programs why, and returns when they are gone.
+// no model, and a program starts at its first decision. Once the game has
+// stopped, done tells the programs why, such as "completed" or "paused", and
+// returns when they are gone.
 //
 // To seat programs, main must call keeper.Main.
 func (h *Host) Seat(_ context.Context, scenario *sim.Scenario, setup sim.Setup, specs []Spec) (seats []sim.Seat, done func(reason string), err error) {

@@ -152,7 +152,7 @@ func (p *program) quote(output []byte) string {
 func (p *program) stop() {
 	close(p.outgoing)
 	p.pumps.Go(func() {
-		for range p.lines { //nolint:revive // its parting words must not block it
+		for range p.lines { // its parting words must not block it
 		}
 	})
 	soon(p.process.Done())

@@ -60,7 +60,12 @@ func toolResult(d *sim.Decision, tool string, result sim.Result) object {
 	}
 }
 
-func gameOver(reason string) object { return object{"type": "game_over", "reason": reason} }
+func gameOver(reason string) object {
+	if reason == "completed" {
+		reason = "run_complete" // as the protocol spells it
+	}
+	return object{"type": "game_over", "reason": reason}
+}
 
 // toolCall is the one message that a program sends.
 type toolCall struct {

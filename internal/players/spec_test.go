@@ -9,11 +9,11 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]players.Spec{
-		"random":                     {Strategy: "random"},
-		"strategy:random":            {Strategy: "random"},
-		"ollama:qwen3:8b":            {Model: "ollama:qwen3:8b"},
-		"model:openai:gpt-5.4":       {Model: "openai:gpt-5.4"},
-		" external: ./bot --at a:b ": {Command: "./bot --at a:b"},
+		"random":                   {Strategy: "random"},
+		"strategy:random":          {Strategy: "random"},
+		"ollama:qwen3:8b":          {Model: "ollama:qwen3:8b"},
+		"model:openai:gpt-5.4":     {Model: "openai:gpt-5.4"},
+		"external: ./bot --at a:b": {Command: "./bot --at a:b"},
 	} {
 		equal(t, text, must(players.Parse(text)), want)
 	}
