@@ -3,6 +3,7 @@ package sim
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,7 @@ const (
 	// DefaultLimit is the usual bound on a bundle's unpacked bytes.
 	DefaultLimit = 2 << 30
 	maxFiles     = 10_000
+	maxPathBytes = 1024
 	// trustedBytes is how much of an archive is kept before its whole size is known.
 	trustedBytes = 128 << 20
 )
@@ -71,6 +73,8 @@ func (l *loader) add(name string, mode fs.FileMode, size int64, open func() (io.
 	switch l.entries++; {
 	case !fs.ValidPath(clean) || strings.Contains(name, `\`):
 		return invalidf("the path %.200q leaves the bundle", name)
+	case len(name) > maxPathBytes:
+		return invalidf("the path %.200q has over %d bytes", name, maxPathBytes)
 	case l.entries > maxFiles:
 		return invalidf("it has over %d files", maxFiles)
 	case size > l.limit-l.size:
@@ -142,6 +146,7 @@ func readArchive(location string, l *loader) error {
 			if _, err = io.CopyN(io.Discard, unpacked, 1<<20); errors.Is(err, io.EOF) {
 				return nil
 			}
+			err = cmp.Or(err, errors.New("more follows its end"))
 		}
 		if header == nil {
 			return invalidf("the archive is cut or damaged (%v)", err)

@@ -78,6 +78,7 @@ func compare(path string, a, b any, ignored []string) *Difference {
 			}
 			return nil
 		}
+	case special:
 	default:
 		if a == b {
 			return nil

@@ -40,6 +40,8 @@ type game struct {
 	setup    Setup
 	world    world
 	log      *Log
+	// replaying spares the frames, which nothing would read.
+	replaying bool
 
 	actions []action
 	moments []moment
@@ -61,21 +63,26 @@ type moment struct {
 	Frame
 }
 
-// newGame starts a game. each, if set, is told of every event after the start.
+// newGame starts a game. each, if set, makes it a replay, which takes no frames,
+// and is told of every event after the start.
 func (s *Scenario) newGame(setup Setup, each func(*game)) (g *game, err error) {
 	g = &game{scenario: s, setup: setup, log: &Log{}, minds: map[[2]string]*mind{}}
 	if g.world, err = s.start(setup, g.log); err != nil {
 		return nil, usagef("in the settings of %s, %v", s.Name, err)
 	}
-	if g.look(); each != nil {
+	if g.replaying = each != nil; g.replaying {
 		each(g)
 		g.log.Each = func(Event) { each(g) }
 	}
+	g.look()
 	return g, nil
 }
 
 // look takes a frame at a new moment, and at the end.
 func (g *game) look() {
+	if g.replaying {
+		return
+	}
 	label := g.world.moment()
 	if _, playing := g.world.next(); !playing || len(g.moments) == 0 || g.moments[len(g.moments)-1].Label != label {
 		g.moments = append(g.moments, moment{Label: label, Events: len(g.log.events), Frame: g.world.frame()})
@@ -122,10 +129,15 @@ func (d *deciding) call(call Call) Result {
 		d.reject(err.Error())
 		text = err.Error()
 	}
-	next, playing := d.world.next()
-	d.moved = ends && err == nil || !playing || next != d.turn
+	d.moved = ends && err == nil || d.passed()
 	d.over = d.moved || ends || len(d.action.Calls) == maxCalls
 	return Result{Text: text, Rejected: err != nil, Over: d.over}
+}
+
+// passed reports whether the game has gone on to another turn, or ended.
+func (d *deciding) passed() bool {
+	next, playing := d.world.next()
+	return !playing || next != d.turn
 }
 
 func (d *deciding) apply(call Call) (text string, ends bool, err error) {
@@ -173,6 +185,10 @@ func (d *deciding) end(how string) error {
 		if !d.over || len(d.action.Calls) == maxCalls {
 			d.reject("the turn ended without a move")
 		}
+		// The rules may answer a rejection by ending the turn themselves.
+		if d.moved = d.passed(); d.moved {
+			break
+		}
 		if d.strikes++; d.strikes >= d.scenario.strikes {
 			d.action.FallbackReason = "no_legal_move"
 		}
@@ -201,7 +217,7 @@ func (d *deciding) fallBack() error {
 		if err != nil {
 			return fmt.Errorf("the rules of %s refuse their own fallback %s: %w", d.scenario.Name, call.Name, err)
 		}
-		if next, playing := d.world.next(); ends || !playing || next != d.turn {
+		if ends || d.passed() {
 			return nil
 		}
 	}

@@ -3,6 +3,7 @@ package sim
 import (
 	"archive/tar"
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"io/fs"
@@ -26,6 +27,8 @@ type output struct {
 	work    string
 	lock    *os.File
 	journal *os.File
+	// published means that the journal is no longer needed.
+	published bool
 }
 
 func isArchive(path string) bool {
@@ -54,12 +57,12 @@ func discardWork(path string) {
 }
 
 func openOutput(path string, resume bool) (*output, error) {
-	beside, inside := workFolders(path)
-	o := &output{path: filepath.Clean(path), work: beside}
-	held, err := os.ReadDir(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case isArchive(path) || errors.Is(err, syscall.ENOTDIR):
+	o := &output{path: filepath.Clean(path)}
+	beside, inside := workFolders(o.path)
+	held, err := os.ReadDir(o.path)
+	switch o.work = beside; {
+	case errors.Is(err, fs.ErrNotExist) && !exists(o.path):
+	case isArchive(o.path) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, fs.ErrNotExist):
 		return nil, usagef("%s is in the way; choose another --out", path)
 	case err != nil:
 		return nil, usagef("%v; choose another --out", err)
@@ -68,20 +71,32 @@ func openOutput(path string, resume bool) (*output, error) {
 	case !exists(beside):
 		o.work = inside
 	}
-	if exists(filepath.Join(o.work, journalName)) && !resume {
-		return nil, usagef("an unfinished game is in %s; add --resume to carry on, or delete that folder to start again", o.work)
-	}
 	if err = os.MkdirAll(o.work, 0o777); err == nil {
 		o.lock, err = os.Open(o.work)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, usagef("%v; choose another --out", err)
+	case !o.locked():
+		err = usagef("another process is writing %s; wait for it, or choose another --out", path)
+	case exists(filepath.Join(o.work, journalName)) && !resume:
+		err = usagef("an unfinished game is in %s; add --resume to carry on, or delete that folder to start again", o.work)
+	default:
+		return o, nil
 	}
+	_ = o.lock.Close()
+	return nil, err
+}
+
+// locked takes the work folder. A lock on one that its last writer has just
+// deleted would keep nobody out.
+func (o *output) locked() bool {
 	if syscall.Flock(int(o.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
-		_ = o.lock.Close()
-		return nil, usagef("another process is writing %s; wait for it, or choose another --out", path)
+		return false
 	}
-	return o, nil
+	held, _ := o.lock.Stat()
+	named, _ := os.Stat(o.work)
+	return os.SameFile(held, named) // false if either is nil
 }
 
 func (o *output) staging() string { return filepath.Join(o.work, "bundle.new") }
@@ -98,7 +113,7 @@ func (o *output) close() {
 	if o.journal != nil {
 		_ = o.journal.Close()
 	}
-	o.tidy(false)
+	o.tidy(o.published)
 	_ = o.lock.Close()
 }
 
@@ -118,7 +133,7 @@ func (o *output) publish(id string, files map[string][]byte) error {
 		}
 	case filepath.Dir(o.work) == o.path:
 		if err = writeFolder(staging, files); err == nil {
-			err = moveContents(staging, o.path)
+			err = moveContents(staging, o.path, files)
 		}
 	default:
 		if err = writeFolder(staging, files); err == nil {
@@ -127,9 +142,15 @@ func (o *output) publish(id string, files map[string][]byte) error {
 	}
 	if err == nil {
 		err = syncDir(filepath.Dir(o.work))
+	} else if filepath.Dir(o.work) != o.path && (errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENOTDIR)) {
+		err = inTheWay(o.path)
 	}
-	o.tidy(err == nil)
+	o.published = err == nil
 	return err
+}
+
+func inTheWay(path string) error {
+	return usagef("%s is in the way; move it, then repeat the command with --resume", path)
 }
 
 func writeFolder(dir string, files map[string][]byte) error {
@@ -153,21 +174,38 @@ func writeFolder(dir string, files map[string][]byte) error {
 	return err
 }
 
-func moveContents(from, to string) error {
-	entries, err := os.ReadDir(from)
-	for _, entry := range entries {
-		if target := filepath.Join(to, entry.Name()); entry.Name() != manifestName && err == nil {
-			// An attempt that was killed here has left its own copy.
-			err = errors.Join(os.RemoveAll(target), os.Rename(filepath.Join(from, entry.Name()), target))
+// moveContents replaces nothing, but passes over what a killed attempt has moved.
+func moveContents(from, to string, files map[string][]byte) error {
+	folders := map[string]bool{}
+	var due []string
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		target := filepath.Join(to, filepath.FromSlash(name))
+		if folders[filepath.Dir(target)] = true; exists(target) {
+			if there, err := os.ReadFile(target); err != nil || !bytes.Equal(there, files[name]) {
+				return inTheWay(target)
+			}
+		} else if name != manifestName {
+			due = append(due, filepath.FromSlash(name))
 		}
 	}
-	if err = errors.Join(err, syncDir(to)); err != nil {
+	var err error
+	for _, name := range due {
+		target := filepath.Join(to, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o777), os.Rename(filepath.Join(from, name), target))
+	}
+	for folder := range folders {
+		err = errors.Join(err, syncDir(folder))
+	}
+	if err != nil {
 		return err
 	}
 	return os.Rename(filepath.Join(from, manifestName), filepath.Join(to, manifestName))
 }
 
 func writeArchive(path, folder string, files map[string][]byte) error {
+	if !fs.ValidPath(folder) || strings.ContainsAny(folder, `/\`) {
+		folder = "bundle"
+	}
 	return writeSynced(path, func(file *os.File) (err error) {
 		buffered := bufio.NewWriter(file)
 		packed := gzip.NewWriter(buffered)

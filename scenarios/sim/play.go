@@ -113,6 +113,9 @@ func (g *game) checkSeats(seats []Seat) error {
 		if seat.Kind == Scripted && !slices.Contains(g.scenario.Strategies, seat.Name) {
 			return usagef("%s has no strategy %.60q; %s", g.scenario.Name, seat.Name, among(g.scenario.Strategies))
 		}
+		if !seat.knownKind() {
+			return usagef("the seat %s is of the kind %.20q; %s", seat.ID, seat.Kind, among([]string{Scripted, Model, External}))
+		}
 		if (seat.Kind == Scripted) != (seat.Player == nil) {
 			return usagef("the seat %s needs a strategy or a player, and not both", seat.ID)
 		}

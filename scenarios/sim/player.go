@@ -46,6 +46,8 @@ type Seat struct {
 	Player Player `json:"-"`
 }
 
+func (s Seat) knownKind() bool { return s.Kind == Scripted || s.Kind == Model || s.Kind == External }
+
 // Decision is one turn, as its player sees it. It is for one goroutine at a
 // time, and only until Decide returns.
 type Decision struct {

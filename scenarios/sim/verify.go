@@ -243,6 +243,9 @@ func (g *game) checkPlayers(bundle *Bundle, seats []Seat) error {
 		recorded[fmt.Sprint(t.Turn, " ", t.Seat)] = true
 	}
 	for _, seat := range seats {
+		if !seat.knownKind() {
+			return invalidf("%s: there is no player of the kind %.20q", configName, seat.Kind)
+		}
 		for _, a := range g.actions {
 			switch {
 			case a.Seat != seat.ID:
