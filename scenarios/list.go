@@ -3,13 +3,17 @@
 package scenarios
 
 import (
+	"lemon/scenarios/poker"
 	"lemon/scenarios/sim"
 	"lemon/scenarios/tictactoe"
+	"lemon/scenarios/vendingbench"
 )
 
 // All returns every scenario, by name. Older rules follow the newest of theirs.
 func All() sim.List {
 	return sim.List{
+		poker.Scenario(),
 		tictactoe.Scenario(),
+		vendingbench.Scenario(),
 	}
 }
