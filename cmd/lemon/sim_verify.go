@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"lemon/internal/suite"
 	"lemon/messages"
 	"lemon/scenarios"
 	"lemon/scenarios/sim"
@@ -48,13 +49,19 @@ that differs is named, with both values.`,
 
 func (a *app) simVerify() *cobra.Command {
 	return &cobra.Command{
-		Use: "verify BUNDLE", Short: "Check a bundle as far as it can be checked",
+		Use: "verify BUNDLE", Short: "Check a bundle, a suite or a league as far as it can be checked",
 		Long: `Check a bundle as far as it can be checked, and say how far that is.
 
 The level is replayed (re-executed from the seed), scored (the hashes hold, and
-the scorecard follows from the final world) or hashed. Any mismatch exits 1.`,
+the scorecard follows from the final world) or hashed. Any mismatch exits 1.
+
+Given the folder of a suite or a league, it replays every game and recomputes the
+rankings. A game that is missing, unfinished or below replayed exits 1.`,
 		ValidArgsFunction: anyFile,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if suite.Holds(args[0]) {
+				return a.verifySeries(cmd.Context(), args[0])
+			}
 			bundle, err := openBundle(args[0])
 			if err != nil {
 				return err

@@ -45,9 +45,17 @@ func (c *Console) Scenarios(infos []sim.Info) {
 
 // GameProgress returns what shows a game as it goes. A quick game shows nothing.
 func (c *Console) GameProgress() func(sim.Progress) {
+	show := c.progress()
+	return func(p sim.Progress) {
+		show(p.SpentUSD, func() string { return oneLine(p.Moment) + " · " + count(p.Decisions, "decision") })
+	}
+}
+
+// progress returns what now and then shows a state, with the time and the money spent.
+func (c *Console) progress() func(spentUSD float64, state func() string) {
 	began := c.now()
 	last := began
-	return func(progress sim.Progress) {
+	return func(spentUSD float64, state func() string) {
 		every := progressEvery
 		if c.animated() {
 			every = beat
@@ -56,9 +64,9 @@ func (c *Console) GameProgress() func(sim.Progress) {
 			return
 		}
 		last = c.now()
-		line := fmt.Sprintf("%s · %s · %s", oneLine(progress.Moment), count(progress.Decisions, "decision"), span(last.Sub(began)))
-		if progress.SpentUSD > 0 {
-			line += " · " + dollars(&progress.SpentUSD)
+		line := state() + " · " + span(last.Sub(began))
+		if spentUSD > 0 {
+			line += " · " + dollars(&spentUSD)
 		}
 		if c.animated() {
 			c.flash(c.err.dim(line))
