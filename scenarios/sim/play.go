@@ -147,7 +147,12 @@ func (s *Scenario) finished(match Match, want configFile) (outcome Outcome, isTh
 }
 
 func sameGame(out string, has json.RawMessage, want configFile) error {
-	if d := Compare(has, want); d != nil {
+	d := Compare(has, want)
+	// JSON's numbers cannot tell large seeds apart.
+	if other := new(configFile); d == nil && json.Unmarshal(has, other) == nil && other.Seed != want.Seed {
+		d = &Difference{Path: "seed", A: fmt.Sprint(other.Seed), B: fmt.Sprint(want.Seed)}
+	}
+	if d != nil {
 		return usagef("%s is of another game, whose %s is %s and not %s; repeat its command, or choose another --out", out, d.Path, d.A, d.B)
 	}
 	return nil
