@@ -33,8 +33,8 @@ func TestCallersOfACrashedActorLearnAtOnceWhatItSaw(t *testing.T) {
 	scenario(t, func(r *rig) {
 		r.start(Spec{Children: r.probes("a")})
 		release, began := make(chan struct{}), time.Now()
-		seen := r.callAsync(r.t.Context(), "a", func(*Context) { <-release; panic(errBoom) })
-		queued := r.callAsync(r.t.Context(), "a", "never")
+		seen := r.callAsync(r.t.Context(), func(*Context) { <-release; panic(errBoom) })
+		queued := r.callAsync(r.t.Context(), "never")
 		if got := r.Lookup("a").Snapshot().Mailbox; got != 1 {
 			t.Errorf("the mailbox holds %d, want 1", got)
 		}
@@ -82,7 +82,7 @@ func TestADeferredCallIsAnsweredLater(t *testing.T) {
 	scenario(t, func(r *rig) {
 		r.start(Spec{Children: r.probes("a")})
 		var answer func(any, error)
-		result := r.callAsync(r.t.Context(), "a", func(ctx *Context) { answer = ctx.Defer() })
+		result := r.callAsync(r.t.Context(), func(ctx *Context) { answer = ctx.Defer() })
 		r.in("a", func(*Context) { answer(nil, errBoom) })
 		if err := <-result; !errors.Is(err, errBoom) {
 			t.Fatalf("got %v", err)
@@ -112,7 +112,7 @@ func TestARestartWaitsForTasksAndCleanups(t *testing.T) {
 func TestAStuckActorIsReplacedAfterItsDeadline(t *testing.T) {
 	scenario(t, func(r *rig) {
 		r.start(Spec{Children: r.probes("a")})
-		stuck := r.callAsync(r.t.Context(), "a", func(*Context) { time.Sleep(time.Minute) })
+		stuck := r.callAsync(r.t.Context(), func(*Context) { time.Sleep(time.Minute) })
 		r.Lookup("a").Kill()
 		if err := <-stuck; !errors.Is(err, ErrKilled) {
 			t.Fatalf("got %v", err)

@@ -153,8 +153,8 @@ func (p *probe) Receive(ctx *Context, message any) (any, error) {
 	return message, nil
 }
 
-func (r *rig) callAsync(ctx context.Context, name string, message any) <-chan error {
-	result, ref := make(chan error, 1), r.Lookup(name)
+func (r *rig) callAsync(ctx context.Context, message any) <-chan error {
+	result, ref := make(chan error, 1), r.Lookup("a")
 	go func() {
 		_, err := ref.Call(ctx, message)
 		result <- err

@@ -37,10 +37,10 @@ const (
 	Temporary
 )
 
-// Forever, as a child's Shutdown, sets no deadline.
+// Forever is the Shutdown of a child that has no deadline.
 const Forever time.Duration = -1
 
-// Unlimited, as an intensity's Restarts, never gives up.
+// Unlimited is the Restarts of an intensity that never gives up.
 const Unlimited = -1
 
 const defaultShutdown = 5 * time.Second

@@ -19,7 +19,7 @@ func TestAClientGivesUpOnAFrozenNode(t *testing.T) {
 			t.Error(err)
 			return
 		}
-		defer socket.CloseNow()
+		defer func() { _ = socket.CloseNow() }()
 		_ = socket.Write(t.Context(), websocket.MessageText, []byte(`{"type":"hello-ok"}`))
 		<-t.Context().Done()
 	}))

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	// ErrTimeout, from a player, has the fallback played and counted against it.
+	// ErrTimeout from a player has the fallback played and counted against it.
 	ErrTimeout = errors.New("the player ran out of time")
 	// ErrDeclined leaves a helper's turn to the fallback, at no cost.
 	ErrDeclined = errors.New("the player leaves this turn to the game")

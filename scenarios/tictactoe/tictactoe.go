@@ -87,13 +87,13 @@ func (w *world) tools(turn sim.Turn) []sim.Tool {
 }
 
 func (w *world) view(turn sim.Turn) sim.View {
-	picture := "  0 1 2"
+	picture := []string{"  0 1 2"}
 	for row, cells := range w.rows(".") {
-		picture += fmt.Sprintf("\n%d %s", row, strings.Join(cells, " "))
+		picture = append(picture, fmt.Sprintf("%d %s", row, strings.Join(cells, " ")))
 	}
 	return sim.View{
 		System:   "You play tic-tac-toe as " + turn.Seat + ". X moves first. Three of your marks in a row, column or diagonal win.",
-		Sections: []sim.Section{{ID: "board", Title: "Board (rows down, columns across)", Text: picture}},
+		Sections: []sim.Section{{ID: "board", Title: "Board (rows down, columns across)", Text: strings.Join(picture, "\n")}},
 	}
 }
 
