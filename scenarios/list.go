@@ -7,6 +7,7 @@ import (
 	"lemon/scenarios/sim"
 	"lemon/scenarios/tictactoe"
 	"lemon/scenarios/vendingbench"
+	"lemon/scenarios/werewolf"
 )
 
 // All returns every scenario, by name. Older rules follow the newest of theirs.
@@ -15,5 +16,6 @@ func All() sim.List {
 		poker.Scenario(),
 		tictactoe.Scenario(),
 		vendingbench.Scenario(),
+		werewolf.Scenario(),
 	}
 }
