@@ -26,14 +26,15 @@ func (w *world) view(turn sim.Turn) sim.View {
 	if tool, least, most := w.wager(); tool != "" {
 		own += fmt.Sprintf("\n%s takes a total from %d to %d.", tool, least, most)
 	}
-	table := fmt.Sprintf("Hand %d of %d, %s. Board: %s. Pot, with all bets: %d.\nClockwise from the button's left:",
-		h.Number, w.MaxHands, h.street(), cmp.Or(spell(h.Board), "none yet"), w.pot())
+	table := []string{fmt.Sprintf("Hand %d of %d, %s. Board: %s. Pot, with all bets: %d.\nClockwise from the button's left:",
+		h.Number, w.MaxHands, h.street(), cmp.Or(spell(h.Board), "none yet"), w.pot())}
 	for _, place := range w.after(h.Button, func(*player) bool { return true }) {
 		seat := w.Players[place]
-		table += fmt.Sprintf("\n- %s (%s): stack %d, bet %d.", seat.ID, w.status(place), seat.Stack, seat.Bet)
+		row := fmt.Sprintf("- %s (%s): stack %d, bet %d.", seat.ID, w.status(place), seat.Stack, seat.Bet)
 		if s := seat.Stats; s.Played > 0 {
-			table += fmt.Sprintf(" Hands so far: dealt %d, paid to play %d, raised preflop %d, won %d.", s.Played, s.Entered, s.Raised, s.Won)
+			row += fmt.Sprintf(" Hands so far: dealt %d, paid to play %d, raised preflop %d, won %d.", s.Played, s.Entered, s.Raised, s.Won)
 		}
+		table = append(table, row)
 	}
 	quote := func(l social.Line) string { return fmt.Sprintf("Hand %d, %s: %q", l.Round, l.From, l.Text) }
 	heard := w.Talk.Where(func(l social.Line) bool { return l.Round < h.Number || l.From == turn.Seat })
@@ -43,7 +44,7 @@ func (w *world) view(turn sim.Turn) sim.View {
 			{ID: "recent_hands", Title: "Recent hands", Text: cmp.Or(strings.Join(w.Recent, "\n"), "This is the first.")},
 			{ID: "table_talk", Title: "Table talk", Text: heard.Tail(3000, quote)},
 			{ID: "notes", Title: "Your notes", Text: p.Notes.Tail(6000, quote)},
-			{ID: "table_state", Title: "The table", Text: table},
+			{ID: "table_state", Title: "The table", Text: strings.Join(table, "\n")},
 			{ID: "action", Title: "This hand so far", Text: h.Story.Tail(3000, func(l social.Line) string { return l.Kind + ": " + l.Text })},
 			{ID: "your_hand", Title: "Your hand", Text: own},
 		},

@@ -124,7 +124,8 @@ func (r *reader) read(seat, text string) {
 func (r *reader) Decide(_ context.Context, d *sim.Decision) error {
 	tools := slices.DeleteFunc(slices.Clone(d.Tools), func(t sim.Tool) bool { return strings.HasPrefix(t.Name, "memory_") })
 	if _, partner, found := strings.Cut(d.Prompt(), "You are alone with "); found {
-		r.met[[2]string{d.Seat, partner[:strings.Index(partner, ",")]}] = true
+		partner, _, _ = strings.Cut(partner, ",")
+		r.met[[2]string{d.Seat, partner}] = true
 	}
 	r.read(d.Seat, d.System+d.Prompt())
 	for _, tool := range tools {
