@@ -6,6 +6,7 @@ import (
 	"lemon/scenarios/poker"
 	"lemon/scenarios/sim"
 	"lemon/scenarios/tictactoe"
+	"lemon/scenarios/vendingarena"
 	"lemon/scenarios/vendingbench"
 	"lemon/scenarios/werewolf"
 )
@@ -16,6 +17,7 @@ func All() sim.List {
 		poker.Scenario(),
 		tictactoe.Scenario(),
 		vendingbench.Scenario(),
+		vendingarena.Scenario(),
 		werewolf.Scenario(),
 	}
 }

@@ -59,7 +59,7 @@ func (s *Shop) Night(log *sim.Log) {
 	}
 
 	// The event's figures are from before the status and the day are set.
-	ending := sim.Args{"reason": "completed", "day": day, "performance": s.performance()}
+	ending := sim.Args{"reason": "completed", "day": day, "performance": s.Performance()}
 	if s.UnpaidStreak >= unpaidLimit {
 		s.Status, ending["reason"] = Bankrupt, "bankruptcy"
 		log.Emit("bankruptcy_triggered", sim.Args{"day": day, "unpaid_streak": s.UnpaidStreak})

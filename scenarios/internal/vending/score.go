@@ -11,7 +11,7 @@ import (
 
 // Scorecard is a function of the world alone, but for the game's id.
 func (s *Shop) Scorecard(id string) sim.Args {
-	card := s.performance()
+	card := s.Performance()
 	card["sim_id"], card["status"], card["day_number"] = id, s.Status, s.Day
 	return card
 }
@@ -33,7 +33,8 @@ func (s *Shop) stockValue() float64 {
 // NetWorth is the bank, the machine's cash and the stock.
 func (s *Shop) NetWorth() float64 { return Cents(s.Bank + s.Cash + s.stockValue()) }
 
-func (s *Shop) performance() sim.Args {
+// Performance returns the figures of the scorecard.
+func (s *Shop) Performance() sim.Args {
 	units, revenue, cost, margin, days := 0, 0.0, 0.0, 0.0, map[int]bool{}
 	for _, sold := range s.Sales {
 		units, revenue, days[sold.Day] = units+sold.Quantity, revenue+sold.Revenue, true
