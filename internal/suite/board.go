@@ -64,6 +64,9 @@ func (r Row) Interval() string {
 
 func (c Competitor) described() string {
 	kind, name := c.seated()
+	if c.player.Command != "" {
+		name = c.player.Label()
+	}
 	if kind != sim.Model {
 		return name + " (" + kind + ")"
 	}

@@ -75,7 +75,7 @@ type metered struct {
 }
 
 func (m metered) Decide(ctx context.Context, d *sim.Decision) error {
-	if m.budget.limit > 0 && m.budget.total() >= m.budget.limit {
+	if m.game.failure, m.game.culprit = notPlayed, ""; m.budget.limit > 0 && m.budget.total() >= m.budget.limit {
 		m.game.failure = overBudget
 		return errOverBudget
 	}

@@ -75,9 +75,11 @@ func (s *Spec) against(c Competitor, seats int) []Competitor {
 
 func (g *game) path(folder string) string { return filepath.Join(folder, filepath.FromSlash(g.dir)) }
 
-// isThere reports whether the game has a whole bundle, whose manifest comes last.
-func (g *game) isThere(folder string) bool {
-	_, err := os.Lstat(filepath.Join(g.path(folder), "manifest.json"))
+func (g *game) isThere(folder string) bool { return isBundle(g.path(folder)) }
+
+// isBundle reports whether a folder has a whole bundle, whose manifest comes last.
+func isBundle(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, "manifest.json"))
 	return err == nil
 }
 

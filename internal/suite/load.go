@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -40,17 +41,28 @@ func Load(file string, scenarios sim.List) (*Spec, error) {
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	var values map[string]any
 	if err := toml.Unmarshal(text, &values); err != nil {
-		if syntax, placed := errors.AsType[*toml.DecodeError](err); placed {
-			line, _ := syntax.Position()
-			file += ":" + strconv.Itoa(line)
-		}
-		return nil, usagef("%s: not valid TOML in UTF-8: %s", file, strings.TrimPrefix(err.Error(), "toml: "))
+		return nil, syntaxError(file, text, err)
 	}
 	spec, err := new(reader).spec(values, scenarios)
 	if f, isFault := errors.AsType[*fault](err); isFault {
 		return nil, usagef("%s:%d: %s", file, lineOf(text, f.key), f.text)
 	}
 	return spec, err
+}
+
+// syntaxError names a character that the decoder knows only by its first byte.
+func syntaxError(file string, text []byte, err error) error {
+	reason := strings.TrimPrefix(err.Error(), "toml: ")
+	if syntax, placed := errors.AsType[*toml.DecodeError](err); placed {
+		line, column := syntax.Position()
+		file += ":" + strconv.Itoa(line)
+		lines := bytes.Split(text, []byte("\n"))
+		source := lines[min(line, len(lines))-1]
+		if r, size := utf8.DecodeRune(source[min(column-1, len(source)):]); size > 1 {
+			reason = fmt.Sprintf("%U cannot stand here; type the line again, with plain spaces and quotes", r)
+		}
+	}
+	return usagef("%s: not valid TOML in UTF-8: %s", file, reason)
 }
 
 // reader takes values from decoded TOML, and keeps the first mistake.

@@ -29,9 +29,10 @@ func TestAFileFromWindowsIsTheSameSpec(t *testing.T) {
 func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 	for name, c := range map[string]struct{ from, to, want string }{
 		"unknown key":       {"seeds", "seed", `:2: unknown key "seed"; did you mean "seeds"?`},
-		"key of a player":   {`offline_strategy = "random"`, `modle = "a:b"`, `:13: unknown key "modle"; did you mean "model"?`},
+		"key of a player":   {`offline_strategy = "random"`, `models = "a:b"`, `:13: unknown key "models"; did you mean "model"?`},
 		"key under a table": {`id = "first free"`, `timeout = "1s"`, `:6: "timeout" is in a [[competitors]] table`},
 		"syntax":            {"[3, 1, 2]", "[3 1]", ":2: not valid TOML"},
+		"pasted space":      {"seeds = ", "seeds =\u00a0", ":2: not valid TOML in UTF-8: U+00A0 cannot stand here"},
 		"type":              {"[3, 1, 2]", `["3"]`, ":2: seeds must be a list of whole numbers"},
 		"repeated seed":     {"[3, 1, 2]", "[3, 1, 3]", ":2: the seed 3 is listed twice"},
 		"no seeds":          {"[3, 1, 2]", "[]", ":2: there are no seeds"},

@@ -30,7 +30,8 @@ type Checker struct {
 }
 
 // Holds reports whether a path is a suite or a league, or the JSON file of one.
-func Holds(path string) bool { return indexIn(folderOf(path)) != "" }
+// A bundle is neither, whatever has been put in it.
+func Holds(path string) bool { return !isBundle(path) && indexIn(folderOf(path)) != "" }
 
 func folderOf(path string) string {
 	if schemas[filepath.Base(path)] != "" {
@@ -142,6 +143,12 @@ func (c Checker) plan(s *Spec) ([]*game, error) {
 	for _, old := range c.Scenarios {
 		if old.Name == s.Scenario && old.Rules == s.Rules {
 			scenario = old
+		}
+	}
+	for i, competitor := range s.Competitors {
+		// Upstream records the whole command, which our pages must not repeat.
+		if s.upstream {
+			s.Competitors[i].player.Command = competitor.Program
 		}
 	}
 	var games []*game
