@@ -45,7 +45,7 @@ func (b *budget) load(finished float64) error {
 func (b *budget) total() float64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.spent
+	return round(b.spent, 9) // ten tenths must reach a limit of one
 }
 
 func (b *budget) pay(cost float64) error {
