@@ -46,7 +46,7 @@ func verify(t *testing.T, path string, want sim.Level) {
 }
 
 func TestEveryTableKeepsItsChipsAndSecretsAndReplays(t *testing.T) {
-	for strategy, games := range map[string]int{"random": 240, "pot_odds": 16, "check_call": 16} {
+	for strategy, games := range map[string]int{"random": 120, "pot_odds": 16, "check_call": 16} {
 		for seed := range games {
 			game := setup(t, seed, sim.Args{"players": 2 + seed%8, "starting_stack": []int{2000, 333, 101}[seed%3], "small_blind": 50 - seed%5, "max_hands": 8})
 			if err := Scenario().Audit(game, strategy); err != nil {

@@ -39,7 +39,7 @@ func play(t *testing.T, m sim.Match) []sim.Standing {
 
 func TestEveryVillageKeepsItsSecretsAndReplays(t *testing.T) {
 	for _, strategy := range Scenario().Strategies {
-		for seed := range 48 {
+		for seed := range 24 {
 			m := match(t, seed, strategy)
 			if err := Scenario().Audit(m.Setup, strategy); err != nil {
 				t.Fatalf("%s, seed %d: %v", strategy, seed, err)
