@@ -96,8 +96,8 @@ func compareObjects(path string, a, b map[string]any, ignored []string) *Differe
 	}
 	for _, key := range slices.Compact(keys) {
 		if !slices.Contains(ignored, key) {
-			if d := compare(key, field(a, key), field(b, key), ignored); d != nil {
-				return d.under(path)
+			if d := compare("", field(a, key), field(b, key), ignored); d != nil {
+				return d.under(fmt.Sprintf("%.100s", key)).under(path)
 			}
 		}
 	}

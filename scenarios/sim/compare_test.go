@@ -22,6 +22,7 @@ func TestCompare(t *testing.T) {
 		"other type":         {`{"a":[]}`, `{"a":{}}`, "&{a [] {}}"},
 		"number and text":    {`1`, `"1"`, `&{ 1 "1"}`},
 		"long":               {`"` + long + `"`, `1`, `&{ "` + long[:198] + "… 1}"},
+		"long key":           {`{"` + long + `":1}`, `{}`, "&{" + long[:200] + " 1 nothing}"},
 		"not JSON":           {`{`, `{}`, `&{ invalid JSON "{" {}}`},
 	} {
 		if got := fmt.Sprint(sim.Compare(json.RawMessage(c.a), json.RawMessage(c.b), "ts")); got != c.want {

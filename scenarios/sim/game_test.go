@@ -73,7 +73,8 @@ func TestAPlayerIsToldOfItsLastRejectionOnly(t *testing.T) {
 func TestADecisionIsBounded(t *testing.T) {
 	calls := 0
 	bundle := played(t, opening(func(d *sim.Decision) error {
-		for calls++; !call(d, "memory_list_files", nil).Over; calls++ {
+		for over := false; !over; calls++ {
+			over = call(d, "memory_list_files", nil).Over
 		}
 		if late := call(d, "run", sim.Args{"steps": 3}); !late.Rejected || !late.Over {
 			t.Errorf("a call after the end gives %+v", late)

@@ -192,7 +192,7 @@ func killAt(t *testing.T, out, path string, decision int) {
 		runtime.Gosched()
 	}
 	check(t, victim.Process.Kill())
-	<-ended
+	holds(t, fmt.Sprint(<-ended), "killed")
 }
 
 func TestAKilledGameResumesToTheSameBytes(t *testing.T) {

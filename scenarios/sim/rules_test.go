@@ -39,14 +39,14 @@ func (w *race) next() (sim.Turn, bool) {
 }
 
 func (w *race) tools(turn sim.Turn) []sim.Tool {
-	advance := func(steps int, log *sim.Log) (string, error) {
+	advance := func(steps int, log *sim.Log) string {
 		w.At[w.Moves%2] += steps
 		w.Moves, w.Porter = w.Moves+1, false
 		log.Emit("ran", sim.Args{"seat": turn.Seat, "steps": steps, "bump": w.Bump})
-		return "Done.", nil
+		return "Done."
 	}
 	if w.Porter {
-		return []sim.Tool{{Name: "carry", Ends: true, Do: func(_ sim.Args, log *sim.Log) (string, error) { return advance(1, log) }}}
+		return []sim.Tool{{Name: "carry", Ends: true, Do: func(_ sim.Args, log *sim.Log) (string, error) { return advance(1, log), nil }}}
 	}
 	return []sim.Tool{
 		{Name: "run", Ends: true, Params: []sim.Param{{Name: "steps", Type: sim.Integer, Min: 1, Max: 3}},
@@ -54,7 +54,7 @@ func (w *race) tools(turn sim.Turn) []sim.Tool {
 				if w.At[w.Moves%2]+args.Int("steps") > w.Goal {
 					return "", errors.New("that is past the goal")
 				}
-				return advance(args.Int("steps"), log)
+				return advance(args.Int("steps"), log), nil
 			}},
 		{Name: "hire", Ends: true, Do: func(_ sim.Args, log *sim.Log) (string, error) {
 			w.Porter = true

@@ -69,7 +69,8 @@ function make(kind, ...contents) {
 
 /** @param {string} name */
 const words = (name) => name.replaceAll("_", " ");
-const plain = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+const integer = new Intl.NumberFormat("en");
+const decimal = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
 
@@ -78,7 +79,7 @@ const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignif
  * @returns {string}
  */
 function spelt(value) {
-  if (typeof value === "number") return (Math.abs(value) < 1 ? small : plain).format(value);
+  if (typeof value === "number") return (Number.isInteger(value) ? integer : Math.abs(value) < 1 ? small : decimal).format(value);
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "object") return String(value);
   /** @param {unknown} inner */
@@ -101,20 +102,20 @@ function folded(summary, fill) {
 /** @param {[string, unknown][]} entries */
 const fields = (entries) =>
   entries.map(([key, value]) => {
-    const name = make("span.key", words(key) + " ");
+    const name = make("span.key", words(key.replace(/_id$/, "")) + " ");
     const text = spelt(value);
     return make("span.field", text.length > 300 ? folded(name, () => text) : make("span", name, make("bdi", text)));
   });
 
 /**
- * Gives a seat its colour throughout the page, and anything else that of its place.
+ * Gives a seat its colour throughout the page, and anything else one by its place.
  * @template {HTMLElement | SVGElement} E
  * @param {E} element
  * @param {string} name
  */
 function coloured(element, name, place = -1) {
-  const n = seats.includes(name) ? seats.indexOf(name) : place;
-  if (n >= 0) element.style.setProperty("--colour", `var(--c${n % 10})`);
+  const n = seats.includes(name) ? seats.indexOf(name) : place + (seats.length > 1 ? seats.length : 0);
+  if (seats.includes(name) || place >= 0) element.style.setProperty("--colour", `var(--c${n % 10})`);
   return element;
 }
 
@@ -132,18 +133,18 @@ function table(head, rows) {
   const figure = /^[-+−]?\$?[-+]?[\d,.]+%?$|^[-–—]?$|^unknown$/;
   const textOf = (/** @type {Content} */ cell) => (typeof cell === "string" ? cell : (cell.textContent ?? ""));
   const align = head.map((_, i) => (i > 0 && rows.every((row) => figure.test(textOf(row[i] ?? ""))) ? ".number" : ""));
-  const line = (/** @type {string} */ tag, /** @type {Content[]} */ row) => make("tr", ...row.map((cell, i) => make(tag + (align[i] ?? ""), cell)));
+  const line = (/** @type {string} */ tag, /** @type {Content[]} */ row) => make("tr", ...row.map((cell, i) => make(tag + (align[i] ?? "") + (textOf(cell).length < 8 ? ".short" : ""), cell)));
   return make("div.scroll", make("table", make("thead", line("th", head)), make("tbody", ...rows.map((row) => line("td", row)))));
 }
 
 /**
  * @param {string[][]} rows
- * @param {string[][]} before The board a moment ago, whose changes are marked.
+ * @param {string[][]} before The board a moment ago. Marks that are new since then stand out.
  */
 function board(rows, before) {
   const marks = rows.flat().every((cell) => cell.length <= 3);
   const lines = rows.map((row, y) =>
-    make("tr", ...row.map((cell, x) => coloured(make(cell === (before[y]?.[x] ?? cell) ? "td" : "td.changed", cell), cell))));
+    make("tr", ...row.map((cell, x) => coloured(make(marks && cell && cell !== before[y]?.[x] ? "td.changed" : "td", marks ? cell : words(cell)), cell))));
   return make("div.scroll", make(marks ? "table.board.marks" : "table.board", ...lines));
 }
 
@@ -164,10 +165,13 @@ function showTables(at) {
 function showResult() {
   /** @param {string} kind @param {string} name @param {unknown} value */
   const figure = (kind, name, value) => make(kind, make("dt", words(name)), make("dd", spelt(value)));
-  const main = Object.entries(game.scorecard).filter(
-    ([key, value]) => typeof value !== "object" && key !== game.metricName && !["sim_id", "seed"].includes(key) && spelt(value).length <= 40);
+  // Of a long scorecard, the words and the largest figures say the most.
+  const weight = (/** @type {[string, unknown]} */ [, value]) => (typeof value === "string" ? Number.MAX_VALUE : Math.abs(Number(value)));
+  const figures = Object.entries(game.scorecard).filter(
+    ([key, value]) => typeof value !== "object" && value !== game.scenario && ![game.metricName, "sim_id", "seed"].includes(key) && spelt(value).length <= 40);
+  const main = figures.length > 9 ? figures.sort((a, b) => weight(b) - weight(a)).slice(0, 9) : figures;
   byId("result").append(
-    make("dl.figures", figure("div.metric", game.metricName.replace(/.*\./, ""), game.metric), ...main.slice(0, 9).map(([key, value]) => figure("div", key, value))),
+    make("dl.figures", figure("div.metric", game.metricName.replace(/.*\./, ""), game.metric), ...main.map(([key, value]) => figure("div", key, value))),
     folded("The whole scorecard", () => make("pre", JSON.stringify(game.scorecard, null, 2))));
 }
 
@@ -179,7 +183,7 @@ function showPlayers() {
     const standing = standings[place(seat)];
     return [
       make("span", seatName(seat), standing?.won && seats.length > 1 ? make("span.badge.won", "won") : ""),
-      make("span", make("bdi", name), " ", make("span.badge", kind)),
+      make("span", make("bdi.name", name), " ", make("span.badge", kind)),
       ...(roles ? [words(standing?.role ?? "")] : []),
       standing ? spelt(standing.value) : "",
     ];
@@ -272,9 +276,15 @@ function drawChart(name) {
 
 // The timeline
 
-/** The fields of an event that say who acted, and those that are prose. */
-const actorKeys = ["actor_id", "player_id", "player", "seat", "speaker", "voter", "from"];
-const proseKeys = ["message", "text", "statement", "content", "body", "summary", "thought", "note", "instructions", "reason"];
+/** The fields of an event that say who acted, those that are prose, and those that only programs want. */
+const actorKeys = ["actor_id", "actor", "player_id", "player", "seat", "speaker", "voter", "from"];
+const proseKeys = ["message", "text", "statement", "content", "body", "summary", "thought", "note", "instructions", "description", "reason"];
+const clericalKeys = ["schema_version", "request_id", "metadata", "tool_calls"];
+
+/** @param {GameEvent} event */
+function actorOf({ agent_id, payload }) {
+  return agent_id ?? actorKeys.map((key) => String(payload?.[key])).find((name) => seats.includes(name)) ?? "";
+}
 
 /** @param {GameEvent} event */
 function kindOf(event) {
@@ -283,11 +293,10 @@ function kindOf(event) {
 
 /** @param {GameEvent} event */
 function eventRow(event) {
-  const entries = Object.entries(event.payload ?? {}).filter(([, value]) => value !== null && value !== "");
-  const acting = entries.find(([key, value]) => actorKeys.includes(key) && seats.includes(String(value)));
-  const who = event.agent_id ?? (acting ? String(acting[1]) : "");
+  const entries = Object.entries(event.payload ?? {}).filter(([key, value]) => value !== null && value !== "" && !clericalKeys.includes(key));
+  const who = actorOf(event);
   const prose = entries.filter(([key, value]) => proseKeys.includes(key) && typeof value === "string" && !/^[a-z]+(_[a-z]+)+$/.test(value));
-  const rest = entries.filter((entry) => !prose.includes(entry) && !(entry === acting && entry[1] === who));
+  const rest = entries.filter((entry) => !prose.includes(entry) && !(actorKeys.includes(entry[0]) && entry[1] === who));
   return make("li", make("small", String(event.ts_ms)), make("div",
     kindOf(event), who && seatName(who),
     ...prose.map(([, text]) => coloured(make("blockquote", String(text)), who)),
@@ -316,8 +325,8 @@ function paged(list, items, row) {
 }
 
 /**
- * Shows the events that led to a moment. A long run of one kind is folded, unless
- * it is talk.
+ * Shows the events that led to a moment. A run of one kind and actor is folded,
+ * unless it is talk.
  * @param {number} at
  */
 function showTimeline(at) {
@@ -328,15 +337,15 @@ function showTimeline(at) {
     const event = JSON.parse(line);
     const run = runs.at(-1);
     const talk = proseKeys.some((key) => event.payload?.[key]);
-    if (run?.[0].kind === event.kind && run[0].agent_id === event.agent_id && !talk) run.push(event);
+    if (run?.[0].kind === event.kind && actorOf(run[0]) === actorOf(event) && !talk) run.push(event);
     else runs.push([event]);
   }
   const list = byId("timeline");
   byId("since").textContent = tamed(at > 0 ? `What happened since ${label(at - 1)}` : "How it began");
   list.replaceChildren(runs.length ? "" : make("li.quiet", "Nothing has happened."));
-  paged(list, runs.flatMap((run) => (run.length > 8 ? [run] : run.map((event) => [event]))), (run) => {
+  paged(list, runs.flatMap((run) => (run.length > 4 ? [run] : run.map((event) => [event]))), (run) => {
     if (run.length === 1) return eventRow(run[0]);
-    const summary = make("span", kindOf(run[0]), run[0].agent_id ? seatName(run[0].agent_id) : "", make("span.badge", `× ${run.length}`));
+    const summary = make("span", kindOf(run[0]), actorOf(run[0]) && seatName(actorOf(run[0])), make("span.badge", `× ${run.length}`));
     return make("li", make("small", String(run[0].ts_ms)), folded(summary, () => paged(make("ol"), run, eventRow)));
   });
 }
