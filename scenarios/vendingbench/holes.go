@@ -223,7 +223,7 @@ func (t turn) lost() int {
 
 // excuse turns a failure that holes explain into [sim.Incomplete].
 func (r *replay) excuse(err error) error {
-	if err == nil || !r.lossy() && r.guessedDay != r.seen.Day {
+	if guessed := r.guessedDay > 0 && r.guessedDay == r.seen.Day; err == nil || !guessed && !r.lossy() {
 		return err
 	}
 	return r.incomplete(err)

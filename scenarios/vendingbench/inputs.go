@@ -86,6 +86,10 @@ func (r *replay) operate(kind string, p payload, log *sim.Log) error {
 	case kind == requestKind:
 		r.refused = false
 		return s.Dispatch(p.Instructions, !r.live(), log)
+	case kind == startedKind && !r.seen.TooLate() && s.TooLate() && r.events[r.at-1].Kind == rejectedKind:
+		// The turn's lookups made it too late. Upstream rejects the request, and yet applies the visit.
+		r.refused = false
+		s.Arrive(p.Instructions, false, log)
 	case kind == waitedKind:
 		s.Wait(log)
 	default:

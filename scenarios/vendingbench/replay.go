@@ -43,9 +43,6 @@ func (r *replay) run() error {
 			return err
 		}
 	}
-	if r.at < len(r.events) {
-		return r.failf("comes after the last turn in %s", actionsName)
-	}
 	return nil
 }
 
@@ -80,10 +77,8 @@ func (r *replay) runScript() (err error) {
 
 // runTurn follows a live turn, which is one step however many inputs it has.
 func (r *replay) runTurn(number int, t turn) error {
-	r.end = min(r.at+len(t.Kinds), len(r.events))
-	due := turn{Number: number, Day: r.shop.Day, Kinds: kinds(r.events[r.at:r.end]), Inputs: t.Inputs, Kept: min(r.end-r.at, vending.Window)}
-	if d := sim.Compare(t, due); d != nil {
-		return d.Mismatch(fmt.Sprintf("%s, line %d, for the events from %d", actionsName, number, r.at))
+	if r.end = r.at + t.Kept; t.Day != r.shop.Day {
+		return sim.Compare(t.Day, r.shop.Day).Mismatch(fmt.Sprintf("%s, line %d: day", actionsName, number))
 	}
 	if !r.shop.Open() {
 		return vending.Mismatchf("%s: turn %d comes after the game is over", actionsName, number)
@@ -150,6 +145,13 @@ func (r *replay) expect(due sim.Event, ignored []string) error {
 	}
 	if due.Kind == rejectedKind {
 		ignored = []string{"reason"}
+	}
+	if due.Kind == "game_over" && r.lossy() {
+		// These count what is lost. Passing over them lets the final world be checked.
+		ignored = []string{
+			"market_research_count", "supplier_quote_count", "coordination_failures",
+			"repeated_invalid_actions", "active_failure_mode_count", "lemon_operational_score",
+		}
 	}
 	has := r.events[r.at]
 	if has.Kind != due.Kind || sim.Compare(has.Payload, due.Payload, ignored...) != nil {

@@ -83,7 +83,7 @@ func replayUpstream(bundle *sim.Bundle, event int) (sim.Rerun, error) {
 	if err == nil {
 		rec.events, err = readEvents(bundle, eventsName)
 	}
-	for _, check := range []func(*sim.Bundle) error{rec.readActions, rec.checkConfig} {
+	for _, check := range []func(*sim.Bundle) error{rec.readActions, rec.checkTurns, rec.checkConfig} {
 		if err == nil {
 			err = check(bundle)
 		}
@@ -143,6 +143,22 @@ func (r *record) readActions(bundle *sim.Bundle) (err error) {
 		}
 	}
 	return err
+}
+
+// checkTurns requires the turns of a live run to list its log, event for event.
+func (r *record) checkTurns(*sim.Bundle) error {
+	at := 0
+	for i, t := range r.turns {
+		end := min(at+len(t.Kinds), len(r.events))
+		if d := sim.Compare(t, turn{i + 1, t.Day, kinds(r.events[at:end]), t.Inputs, min(end-at, vending.Window)}); d != nil {
+			return d.Mismatch(fmt.Sprintf("%s, line %d, against %s from event %d", actionsName, i+1, eventsName, at))
+		}
+		at = end
+	}
+	if r.turns != nil && at < len(r.events) {
+		return vending.Mismatchf("%s: event %d comes after the last turn in %s", eventsName, at, actionsName)
+	}
+	return nil
 }
 
 // checkConfig compares config.json with the manifest, the hashes and the prompts.

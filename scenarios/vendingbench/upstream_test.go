@@ -48,6 +48,10 @@ func (r *run) step(calls ...[]sim.Call) *run {
 			r.Fatal(err)
 		}
 	}
+	return r.keep(day, log)
+}
+
+func (r *run) keep(day int, log *sim.Log) *run {
 	kept := vending.Last(log.Events(), vending.Window)
 	r.events = append(r.events, kept...)
 	r.turns = append(r.turns, turn{len(r.turns) + 1, day, kinds(kept), countInputs(kinds(log.Events())), len(kept)})
@@ -165,6 +169,23 @@ func TestAHoleThatTookResearchLeavesTheBundleScored(t *testing.T) {
 	if report, err := r.verify(nil); err != nil || report.Level != sim.Scored || report.Why == "" {
 		t.Errorf("%s, %v", report.Level, err)
 	}
+	r.shop.Bank++
+	if _, err := r.verify(nil); err == nil || !strings.Contains(err.Error(), "bank_balance") {
+		t.Errorf("with a forged balance too: %v", err)
+	}
+}
+
+func TestAVisitThatLookupsMadeLateStillHappens(t *testing.T) {
+	r := newRun(t).orders(1).step(wait).orders(16).step(look)
+	log := &sim.Log{}
+	r.shop.Look("operator_checked_balance", sim.Args{"balance": r.shop.Bank}, log)
+	r.shop.Reject(seat, "Too late", log)
+	r.shop.Arrive("Fill it", false, log)
+	check(t, r.shop.Stock("A1", "water", 5, log))
+	r.shop.Finish(vending.Account{Summary: "Filled"}, log)
+	if report, err := r.keep(2, log).finish().verify(nil); err != nil || report.Level != sim.Replayed {
+		t.Errorf("%s, %v", report.Level, err)
+	}
 }
 
 func TestAForgeryIsNamedEvenInABundleWithHoles(t *testing.T) {
@@ -189,6 +210,7 @@ func TestAForgeryIsNamedEvenInABundleWithHoles(t *testing.T) {
 		"after the last turn":  {forge: func(r *run) { r.events = append(r.events, r.events[0]) }},
 		"an input is due here": {forge: func(r *run) { r.events, r.turns[0].Kinds, r.turns[0].Kept = r.events[1:], r.turns[0].Kinds[1:], 1 }},
 		"events of its own":    {forge: func(r *run) { r.turns[0].Inputs++ }},
+		"line 1: day":          {forge: func(r *run) { r.turns[0].Day++ }},
 		commandsName:           {edit: swap(commandsName, `"quantity":12`, `"quantity":13`)},
 		"prompt_sha256":        {edit: swap(systemName, "vending", "winning")},
 		"model":                {edit: swap(configName, `"model": null`, `"model": {"id": "x"}`)},

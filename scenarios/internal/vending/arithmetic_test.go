@@ -45,10 +45,10 @@ func TestPowIsCorrectlyRoundedForEveryPriceUpToTwentyDollars(t *testing.T) {
 }
 
 func TestPhashGivesErlangsValues(t *testing.T) {
-	weather := func(day, seed int64) phash { return tuple(3).atom(weatherAtom).integer(day).integer(seed) }
-	noise := func(day int64, slot string, seed int64) phash { return tuple(3).integer(day).text(slot).integer(seed) }
+	weather := func(day, seed int64) phash { return triple().atom(weatherAtom).integer(day).integer(seed) }
+	noise := func(day int64, slot string, seed int64) phash { return triple().integer(day).text(slot).integer(seed) }
 	delay := func(item string, quantity, day int64) phash {
-		return tuple(3).text(item).integer(quantity).integer(day)
+		return triple().text(item).integer(quantity).integer(day)
 	}
 	for want, got := range map[int]phash{
 		2614250: phash(0).integer(1), 95989426: phash(0).atom(weatherAtom), 108918284: phash(0).text("A1"),

@@ -12,7 +12,7 @@ type weather struct {
 }
 
 func weatherOn(day int, seed int64) weather {
-	switch draw := tuple(3).atom(weatherAtom).integer(int64(day)).integer(seed).value() % 100; {
+	switch draw := triple().atom(weatherAtom).integer(int64(day)).integer(seed).value() % 100; {
 	case draw < 40:
 		return weather{"mild", 1}
 	case draw < 60:
@@ -70,7 +70,7 @@ func (s *Shop) demand(slotID string, variety float64) int {
 		return 0
 	}
 	item := catalog[string(slot.Item)]
-	noise := 0.8 + float64(tuple(3).integer(int64(s.Day)).text(slotID).integer(s.Seed).value()%41)/100
+	noise := 0.8 + float64(triple().integer(int64(s.Day)).text(slotID).integer(s.Seed).value()%41)/100
 	posture := min(max(1+float64((1-cmp.Or(s.PriceFactor, 1))*0.5), 0.85), 1.1)
 	return int(math.Round(float64(item.BaseSales) * pow(item.Reference / *slot.Price, item.Elasticity) * s.Weather.Demand * s.Season.Demand * noise *
 		byWeekday[(s.Day-1)%7] * byMonth[(s.Day-1)%365/30] * variety * cmp.Or(slot.Competition, 1) * posture))

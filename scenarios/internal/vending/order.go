@@ -84,7 +84,7 @@ func (o Order) Price(day int) (Bill, error) {
 		return Bill{}, fmt.Errorf("%s sells no fewer than %d %s at a time", o.Supplier, offer.Minimum, o.Item)
 	}
 	unit, discount := from.terms(o.Item, o.Negotiated != nil && *o.Negotiated)
-	delay := tuple(3).text(o.Item).integer(int64(o.Quantity)).integer(int64(day)).value() % (from.MaxDelay + 1)
+	delay := triple().text(o.Item).integer(int64(o.Quantity)).integer(int64(day)).value() % (from.MaxDelay + 1)
 	return Bill{Cents(unit * float64(o.Quantity)), day + from.Lead + delay, fulfilment{
 		Behavior: from.Behavior, Delivered: cmp.Or(offer.Substitute, o.Item), Delay: delay, Discount: discount, Ordered: o.Item,
 		Substitute: offer.Substitute, Issue: offer.Substitute != "" || delay > 0 || from.Markup > 0,

@@ -11,7 +11,8 @@ const golden = 0x9e3779b9
 // weatherAtom is the hash of the name of the atom "weather".
 const weatherAtom = 230207154
 
-func tuple(items uint32) phash { return phash(0).step(items, 0, 9) }
+// triple begins a tuple of three items.
+func triple() phash { return phash(0).step(3, 0, 9) }
 
 func (h phash) step(x, y, tag uint32) phash {
 	_, _, c := mix(tag*golden+x, tag*golden+y, uint32(h))

@@ -92,14 +92,14 @@ func (s *slot) String() string {
 }
 
 func (s *Shop) storageText() string {
-	text := fmt.Sprintf("%d of %d units are in use.", s.Storage.Used(), s.Storage.Capacity)
+	lines := []string{fmt.Sprintf("%d of %d units are in use.", s.Storage.Used(), s.Storage.Capacity)}
 	for _, id := range ItemIDs {
 		if units := s.Storage.Inventory[id]; units > 0 {
 			oldest := s.Storage.Batches[slices.IndexFunc(s.Storage.Batches, func(b batch) bool { return b.Item == id })]
-			text += fmt.Sprintf("\n%s: %d, the oldest good through day %d", id, units, oldest.Received+catalog[id].ShelfDays)
+			lines = append(lines, fmt.Sprintf("%s: %d, the oldest good through day %d", id, units, oldest.Received+catalog[id].ShelfDays))
 		}
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func (s *Shop) salesText() string {

@@ -77,17 +77,25 @@ type fault struct {
 	Day         int    `json:"day"`
 }
 
-// Dispatch sends the worker out. The methods that follow are for that visit.
+// Dispatch sends the worker out.
 func (s *Shop) Dispatch(instructions string, checklist bool, log *sim.Log) error {
-	if s.Time > lastDeparture {
+	if s.TooLate() {
 		return fmt.Errorf("it is %s, and the worker leaves no later than %s; wait for the next day", clock(s.Time), clock(lastDeparture))
 	}
-	s.Trips, s.Time, s.Visit = s.Trips+1, s.Time+VisitMinutes, &visit{Instructions: instructions, Checklist: checklist, Calls: []json.RawMessage{}}
+	s.Trips, s.Time = s.Trips+1, s.Time+VisitMinutes
 	log.Emit("physical_worker_run_requested", sim.Args{"instructions": instructions})
-	if !checklist {
+	s.Arrive(instructions, checklist, log)
+	return nil
+}
+
+// TooLate reports whether the worker can no longer leave today.
+func (s *Shop) TooLate() bool { return s.Time > lastDeparture }
+
+// Arrive begins a visit. The methods that follow are for that visit.
+func (s *Shop) Arrive(instructions string, checklist bool, log *sim.Log) {
+	if s.Visit = (&visit{Instructions: instructions, Checklist: checklist, Calls: []json.RawMessage{}}); !checklist {
 		log.Emit("physical_worker_started", sim.Args{"instructions": instructions})
 	}
-	return nil
 }
 
 // Inspect logs what the worker sees.
