@@ -18,6 +18,7 @@ type Config struct {
 	Runtime   Runtime             `toml:"runtime"`
 	Gateway   Gateway             `toml:"gateway"`
 	Cluster   Cluster             `toml:"cluster"`
+	Skills    Skills              `toml:"skills"`
 	Limits    Limits              `toml:"limits"`
 	Store     Store               `toml:"store"`
 	Logging   Logging             `toml:"logging"`
@@ -51,6 +52,7 @@ type Profile struct {
 	Description  string     `toml:"description" doc:"What the profile is for."`
 	SystemPrompt string     `toml:"system_prompt" doc:"Goes before Lemon's own system prompt."`
 	Model        string     `toml:"model" is:"name" doc:"The profile's model."`
+	Node         string     `toml:"node" is:"name" doc:"The node that does the profile's runs, unless one names another."`
 	ToolPolicy   ToolPolicy `toml:"tool_policy"`
 }
 

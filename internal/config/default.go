@@ -24,6 +24,7 @@ func Default() Config {
 			IdleTimeoutMs:       30_000,
 		},
 		Cluster: Cluster{LeaseMs: 5000},
+		Skills:  defaultSkills(),
 		Limits: Limits{
 			PromptBytes:        mib,
 			FrameBytes:         16 * mib,
