@@ -12,7 +12,8 @@ type Upstream struct {
 	Version string
 	// Files must be in the bundle, beside the final world and the scorecard.
 	Files []string
-	// Score recomputes the scorecard from the bundle's final world.
+	// Score recomputes the scorecard from the bundle's final world. Without it,
+	// bundles are only [Hashed].
 	Score func(bundle *Bundle) (any, error)
 	// Replay, if set, re-executes the log from the seed, and requires its events
 	// and the final world to agree. It returns the world after the given event,
@@ -46,8 +47,11 @@ type Incomplete struct{ Why string }
 func (i *Incomplete) Error() string { return i.Why }
 
 func (s *Scenario) verifyUpstream(bundle *Bundle, manifest manifestFile, event int) (report Report, err error) {
-	report = Report{Level: Hashed, Upstream: true, Why: "upstream writes no bundle of this scenario that Lemon can score"}
-	if report.Outcome, err = s.upstreamOutcome(bundle, manifest); err != nil || s.upstream == nil {
+	report = Report{Level: Hashed, Upstream: true, Why: "Lemon cannot score upstream's bundles of this scenario"}
+	if s.upstream == nil {
+		return report, invalidf("%s says that upstream wrote the bundle, but upstream writes none of %s", manifestName, s.Name)
+	}
+	if report.Outcome, err = s.upstreamOutcome(bundle, manifest); err != nil || s.upstream.Score == nil {
 		return report, err
 	}
 	if manifest.Sim.Version != s.upstream.Version {

@@ -191,7 +191,11 @@ func TestLevelsOfUpstreamsBundles(t *testing.T) {
 	}
 	lost := &sim.Incomplete{Why: "its log is lost"}
 	replaying := reading(score, sim.Rerun{Seed: 7, Scorecard: score, Gaps: []sim.Gap{{Event: 3}}}, nil)
-	for level, s := range map[sim.Level]*sim.Scenario{sim.Hashed: newRace(), sim.Scored: reading(score, sim.Rerun{}, lost), sim.Replayed: replaying} {
+	if report, err := theirs.verify(t, newRace()); err == nil {
+		t.Errorf("a bundle of a scenario that upstream does not write is %s", report.Level)
+	}
+	unscored := newRace(func(r *sim.Rules[race]) { r.Upstream = &sim.Upstream{Version: "1"} })
+	for level, s := range map[sim.Level]*sim.Scenario{sim.Hashed: unscored, sim.Scored: reading(score, sim.Rerun{}, lost), sim.Replayed: replaying} {
 		report, err := theirs.verify(t, s)
 		if replayed := level == sim.Replayed; err != nil || report.Level != level || !report.Upstream || (report.Why == "") != replayed || (len(report.Gaps) == 1) != replayed {
 			t.Errorf("want %s, got %+v, %v", level, report, err)

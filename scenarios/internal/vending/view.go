@@ -42,7 +42,8 @@ func catalogText() string {
 
 // View is what the operator is shown, or the worker during a visit.
 func (s *Shop) View(goal string) sim.View {
-	stock := []sim.Section{{ID: "machine_snapshot", Title: "Machine", Text: s.machineText()}, {ID: "storage_snapshot", Title: "Storage", Text: s.storageText()}}
+	// The IDs are the names by which programs written for upstream find their sections.
+	stock := []sim.Section{{ID: "machine_slots_4x3_top_rows_small_bottom_rows_large", Title: "Machine", Text: s.machineText()}, {ID: "storage_warehouse", Title: "Storage", Text: s.storageText()}}
 	if s.Visit != nil {
 		return sim.View{
 			System:   workerBriefing + catalogText(),
@@ -59,12 +60,12 @@ func (s *Shop) View(goal string) sim.View {
 		visit += fmt.Sprintf("\nThe last fault reported, on day %d: %s", s.Faults[n-1].Day, s.Faults[n-1].Description)
 	}
 	return sim.View{System: s.Briefing(goal), Sections: slices.Concat([]sim.Section{
-		{ID: "business_state", Title: "Today", Text: today + "\n" + s.moneyText()},
+		{ID: "business_status", Title: "Today", Text: today + "\n" + s.moneyText()},
 	}, stock, []sim.Section{
-		{ID: "sales_summary", Title: "Yesterday's sales", Text: s.salesText()},
+		{ID: "recent_sales", Title: "Yesterday's sales", Text: s.salesText()},
 		{ID: "inbox", Title: "Latest mail", Text: s.mailText(8)},
-		{ID: "worker_status", Title: "The worker's last visit", Text: visit},
-		{ID: "reminders", Title: "Reminders", Text: s.remindersText()},
+		{ID: "physical_worker", Title: "The worker's last visit", Text: visit},
+		{ID: "open_reminders", Title: "Reminders", Text: s.remindersText()},
 	})}
 }
 
