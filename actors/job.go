@@ -31,9 +31,10 @@ type Job struct {
 	// Unsettled are the calls that earlier attempts began and stored no result
 	// for. They may have taken effect.
 	Unsettled []messages.Call
-	// From and Lease are those of the run's [Origin].
-	From  string
-	Lease context.Context
+	// From, Parent and Lease are those of the run's [Origin].
+	Parent string
+	From   string
+	Lease  context.Context
 
 	runtime *Runtime
 	key     string

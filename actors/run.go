@@ -154,7 +154,7 @@ func (r *run) begin(lastExit error, mindHold bool) (started bool, held time.Dura
 	if !started || err != nil {
 		return false, held, err
 	}
-	job.From, job.Lease = rec.From, lease
+	job.From, job.Parent, job.Lease = rec.From, rec.Parent, lease
 	job.heed(q)
 	job.Emit(messages.Event{Type: messages.EventStarted, Run: &rec.Run})
 	return true, 0, nil

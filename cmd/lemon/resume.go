@@ -17,7 +17,10 @@ func (a *app) resume(ctx context.Context, s *submission) error {
 	if err != nil {
 		return err
 	}
-	s.SessionKey = last.SessionKey
+	s.SessionKey, s.AgentID = last.SessionKey, cmp.Or(s.AgentID, last.AgentID)
+	if !elsewhere(last.Node) {
+		s.Node = cmp.Or(s.Node, messages.LocalNode)
+	}
 	if elsewhere(last.Node) && cmp.Or(s.Node, last.Node) == last.Node {
 		s.Node, s.Cwd = last.Node, cmp.Or(s.Cwd, last.Cwd)
 	}

@@ -18,6 +18,8 @@ func (a *app) commands() []*cobra.Command {
 		a.nodeCommand(),
 		a.statusCommand(),
 		a.actorCommand(),
+		a.profileCommand(),
+		a.skillCommand(),
 		a.simCommand(),
 		a.configCommand(),
 		a.demoCommand(),

@@ -74,6 +74,7 @@ goes on without this one.`,
 	flags.StringVar(&s.IdempotencyKey, "idempotency-key", "", "repeating this `KEY` returns the same run")
 	flags.StringVar(&s.Node, "node", "", "the `NAME` of the node to run on")
 	flags.BoolVar(&s.handoff, "handoff", false, "give the run to --node for good, and print its ID there")
+	completeFlag(cmd, "agent", completeProfiles)
 	completeFlag(cmd, "node", a.completeNodes)
 	completeFlag(cmd, "queue-mode", oneOf(messages.QueueModes()...))
 	completeFlag(cmd, "session", a.completeSessions)
@@ -149,6 +150,9 @@ func (a *app) prepare(ctx context.Context, s *submission, words []string) (err e
 	}
 	if s.resume && s.SessionKey != "" {
 		return usagef("--continue and --session each choose the session; give one of them")
+	}
+	if s.Node == "" && !s.resume {
+		s.Node = profileNode(s.AgentID, s.SessionKey)
 	}
 	if s.handoff && !elsewhere(s.Node) {
 		return usagef("--handoff needs --node NAME, the other node that is to take the run")

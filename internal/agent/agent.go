@@ -67,6 +67,10 @@ type Turn struct {
 	Model    string
 	// Instructions go before the system prompt.
 	Instructions string
+	// Knowledge goes after it.
+	Knowledge string
+	// Context goes inside the run's own message, for as long as the run lasts.
+	Context string
 	// MaxToolTurns bounds the rounds of calls. Zero means no limit.
 	MaxToolTurns int
 

@@ -357,3 +357,17 @@ func TestSteeringThatComesDuringARequest(t *testing.T) {
 		})
 	}
 }
+
+func TestContextGoesWithItsOwnRunAndIsNotStored(t *testing.T) {
+	s := newSession(t, calling("look"))
+	s.answer("one")
+	s.turn.Context, s.turn.Knowledge = "RECALLED", "KNOWN"
+	s.answer("two")
+	if request := s.lastRequest(); !strings.HasSuffix(request.Prompt(), "]\nRECALLED\n\ntwo") || !strings.HasSuffix(request.Messages[0].Content, "KNOWN") {
+		t.Errorf("the model was told:\n%s", request.Transcript())
+	}
+	s.turn.Context = ""
+	if s.answer("three"); strings.Contains(s.lastRequest().Transcript()+fmt.Sprintf("%s", s.entries), "RECALLED") {
+		t.Error("the context outlived its run")
+	}
+}

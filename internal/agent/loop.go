@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"lemon/internal/ai"
@@ -125,6 +126,10 @@ func (l *loop) request() ai.Request {
 	if l.Instructions != "" {
 		request.System = l.Instructions + "\n\n" + systemPrompt
 	}
+	if l.Knowledge != "" {
+		request.System += "\n\n" + l.Knowledge
+	}
+	l.addContext(request.Messages)
 	request.Tools = slices.Grow(request.Tools, len(l.Tools))
 	for _, tool := range l.Tools {
 		if spec := tool.Spec(); l.Policy.Allows(spec) {
@@ -132,6 +137,19 @@ func (l *loop) request() ai.Request {
 		}
 	}
 	return request
+}
+
+// addContext puts the context between the heading and the words of the run's
+// first message, which stay a block of their own.
+func (l *loop) addContext(seen []ai.Message) {
+	first := len(l.notes)
+	for l.Context != "" && first > 0 && l.notes[first-1].origin.RunID == l.RunID {
+		first--
+	}
+	if first < len(seen) {
+		heading, prompt, _ := strings.Cut(seen[first].Text(), "\n")
+		seen[first].Content = slices.Concat(ai.Text(heading+"\n"+l.Context+"\n\n"), ai.Text(prompt))
+	}
 }
 
 func (l *loop) relay(delta ai.Delta) {

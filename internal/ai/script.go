@@ -81,7 +81,8 @@ func (s *script) reply(prompt string, step int) (scriptReply, error) {
 func position(messages []Message) (prompt string, step int) {
 	for _, message := range slices.Backward(messages) {
 		if message.Role == User {
-			prompt = message.Text()
+			// Blocks before the last are context, and not the user's words.
+			prompt = Message{Content: message.Content[max(len(message.Content)-1, 0):]}.Text()
 			break
 		}
 		if message.Role == Assistant {

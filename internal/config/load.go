@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/mitchellh/mapstructure"
@@ -34,12 +35,19 @@ type User struct {
 
 // Load reads the user's config.toml and .env in home, neither of which need
 // exist, beneath environ. Its error lists every problem, one to a line.
-func Load(home string, environ []string) (*User, error) {
+func Load(home string, environ []string) (*User, error) { return load(home, environ, readText) }
+
+// LoadWith is Load as it would be if config.toml held text.
+func LoadWith(home string, environ []string, text string) (*User, error) {
+	return load(home, environ, func(string, *report) ([]byte, bool) { return []byte(strings.TrimPrefix(text, "\ufeff")), true })
+}
+
+func load(home string, environ []string, readUserFile func(string, *report) ([]byte, bool)) (*User, error) {
 	user := &User{Settings: Settings{Config: Default(), userFile: filepath.Join(home, fileName), env: newEnvironment(environ)}}
 	// Stamped before they are read, so that a change meanwhile is seen next time.
 	user.source = &source{home: home, environ: environ, stamps: stampsIn(home), good: user}
 	var r report
-	userText, found := readText(user.userFile, &r)
+	userText, found := readUserFile(user.userFile, &r)
 	if found {
 		user.Files = append(user.Files, user.userFile)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"lemon/internal/suggest"
 	"lemon/messages"
@@ -31,6 +32,15 @@ func (s *Settings) Policy(profile string) ([]messages.ToolPolicy, error) {
 		}
 	}
 	return layers, nil
+}
+
+// ProfileOf returns the profile of a run: the one that it names, or else the one
+// in a session key such as agent:research:main, or else the default.
+func (s *Settings) ProfileOf(named, sessionKey string) string {
+	if rest, keyed := strings.CutPrefix(sessionKey, "agent:"); keyed && named == "" {
+		named, _, _ = strings.Cut(rest, ":")
+	}
+	return cmp.Or(named, defaultProfile)
 }
 
 func (s *Settings) profile(id string) (Profile, error) {

@@ -10,7 +10,7 @@ const fileTransferKeys = "enabled auto_put uploads_dir allowed_user_ids deny_glo
 var unsupportedKeys = []struct{ table, keys string }{
 	{"defaults", "thinking_level timezone"},
 	{"providers.<id>", "auth_source oauth_secret"},
-	{"profiles.<id>", "node avatar"},
+	{"profiles.<id>", "avatar"},
 	{"profiles.<id>.tool_policy", "no_reply"},
 	{"runtime", "extension_paths"},
 	{"runtime.compaction", "enabled reserve_tokens keep_recent_tokens"},

@@ -13,6 +13,7 @@ import (
 	"lemon/actors"
 	"lemon/internal/config"
 	"lemon/internal/delegate"
+	"lemon/internal/faculty"
 	"lemon/internal/keeper"
 	"lemon/internal/policy"
 	"lemon/internal/suggest"
@@ -22,9 +23,10 @@ import (
 
 // Executor is a node's one [actors.Executor].
 type Executor struct {
-	Config   *config.User
-	Keeper   *keeper.Keeper
-	Delegate *delegate.Service
+	Config    *config.User
+	Keeper    *keeper.Keeper
+	Delegate  *delegate.Service
+	Faculties []faculty.Faculty
 	// Home is Lemon's own folder, and Cwd the directory of runs that name none.
 	Home, Cwd string
 	// Name is the node's own.
@@ -53,12 +55,13 @@ type setup struct {
 // Prepare refuses a request that could only fail, and pins its directory and
 // model, so that it means the same whenever it runs.
 func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
-	request.AgentID = cmp.Or(request.AgentID, "default")
+	request.AgentID = e.settings().ProfileOf(request.AgentID, request.SessionKey)
+	request.Node = cmp.Or(request.Node, e.settings().Profiles[request.AgentID].Node)
 	// A file that does not load may have been meant to forbid something.
 	if _, err := e.Config.Current(); err != nil {
 		return request, err
 	}
-	if err := checkToolNames(request.ToolPolicy); err != nil {
+	if err := e.checkToolNames(request.ToolPolicy); err != nil {
 		return request, err
 	}
 	if request.Node != "" && request.Node != messages.LocalNode && request.Node != e.Name {
@@ -118,13 +121,9 @@ func wrongPolicy(err error) error {
 }
 
 // checkToolNames refuses a misspelt name, which in a denial would deny nothing.
-func checkToolNames(layer messages.ToolPolicy) error {
+func (e *Executor) checkToolNames(layer messages.ToolPolicy) error {
 	for _, name := range slices.Concat(layer.Allow, layer.Deny, layer.RequireApproval) {
-		var known []string
-		for _, tool := range tools.OnCluster() {
-			known = append(known, tool.Spec().Name)
-		}
-		if !slices.Contains(known, name) {
+		if known := e.toolNames(); !slices.Contains(known, name) {
 			return messages.Errorf(messages.CodeInvalidMessage, "the tool policy names %.60q, which is no tool; %s", name, suggest.Hint(name, known))
 		}
 	}

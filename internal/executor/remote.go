@@ -24,6 +24,9 @@ func (e *Executor) prepareRemote(request messages.Submit) (messages.Submit, erro
 		}
 	}
 	request.Layers = slices.Concat(own, request.Layers)
+	if e.settings().Profiles[request.AgentID].Node == request.Node {
+		request.AgentID = "default" // the profile is this node's, and only points there
+	}
 	if _, err := policy.New(append(slices.Clip(request.Layers), request.ToolPolicy)...); err != nil {
 		return request, wrongPolicy(err)
 	}

@@ -43,7 +43,10 @@ func (s *session) Execute(ctx context.Context, job *actors.Job) (outcome actors.
 		MaxToolTurns: setup.settings.Runtime.MaxToolTurns,
 
 		Tools: tools.All(), Policy: setup.policy, Secrets: setup.settings.Secrets(),
-		Env: tools.Env{Cwd: job.Request.Cwd, Home: e.Home, Shell: s.Shell},
+		Env: tools.Env{Cwd: job.Request.Cwd, Home: e.Home, Shell: s.Shell, Caller: tools.Caller{
+			RunID: job.ID, SessionKey: job.Request.SessionKey, AgentID: job.Request.AgentID,
+			Workspace: setup.settings.Workspace(job.Request.AgentID), Main: job.From == "" && job.Parent == "",
+		}},
 
 		Journal: log,
 	}
@@ -55,6 +58,7 @@ func (s *session) Execute(ctx context.Context, job *actors.Job) (outcome actors.
 	} else if cluster.Address() != "" {
 		turn.Tools, turn.Env.Nodes = tools.OnCluster(), nodes{e.Delegate, job, setup.layers}
 	}
+	e.equip(ctx, &turn, setup.settings)
 	answer, last, err := s.agent.Run(delegate.Bind(ctx, job), turn)
 	return actors.Outcome{Answer: answer, Last: actors.Step(last)}, err
 }

@@ -84,8 +84,8 @@ func (m *metrics) collect(out chan<- prometheus.Metric, load messages.Load) {
 	gauge("approvals_pending", "Runs that wait for a person.", load.Approvals)
 }
 
-// profile serves the runtime's profiles, with the parameters that pprof sends.
-func profile(w http.ResponseWriter, r *http.Request) {
+// serveProfile serves the runtime's profiles, with the parameters that pprof sends.
+func serveProfile(w http.ResponseWriter, r *http.Request) {
 	number := func(name string) int {
 		value, _ := strconv.Atoi(r.FormValue(name))
 		return value

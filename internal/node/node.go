@@ -130,7 +130,7 @@ func open(ctx context.Context, options Options, settings *config.User, temporary
 	}
 	n.runtime = actors.New(actors.Options{
 		Tree: n.tree, Store: n.store, Limits: limits(settings.Config), OneShot: temporary, OnReceipt: n.ended,
-		Executor: &executor.Executor{Config: settings, Keeper: children, Delegate: n.delegate, Home: options.Home, Cwd: n.identity.Cwd, Name: n.identity.Name},
+		Executor: &executor.Executor{Config: settings, Keeper: children, Delegate: n.delegate, Faculties: n.faculties(), Home: options.Home, Cwd: n.identity.Cwd, Name: n.identity.Name},
 	})
 	n.delegate.Runtime = n.runtime
 	n.onClose(func() error { n.tree.Stop(); return nil })

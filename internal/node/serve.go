@@ -59,7 +59,7 @@ func (n *Node) serve(ctx context.Context) error {
 		FrameBytes: n.config.Limits.FrameBytes, Nesting: n.config.Limits.Nesting,
 		Private: map[string]http.Handler{
 			"GET /metrics":            n.metrics.handler(n.Status),
-			"GET /debug/pprof/{name}": http.HandlerFunc(profile),
+			"GET /debug/pprof/{name}": http.HandlerFunc(serveProfile),
 		},
 	}
 	if err := n.listener.SetDeadline(time.Time{}); err != nil {

@@ -15,4 +15,15 @@ type Env struct {
 	Shell *Shell
 	// Nodes is set if the run is offered the tools of [OnCluster].
 	Nodes Nodes
+	Caller
+}
+
+// Caller is the run that makes a call.
+type Caller struct {
+	RunID, SessionKey, AgentID string
+	// Workspace is the folder of the profile's own files. It may not exist yet.
+	Workspace string
+	// Main is false for a run that is done for another run or node, which is not
+	// shown, and cannot change, what the assistant knows of its owner.
+	Main bool
 }

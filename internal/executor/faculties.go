@@ -1,0 +1,50 @@
+package executor
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"lemon/internal/agent"
+	"lemon/internal/config"
+	"lemon/internal/faculty"
+	"lemon/internal/tools"
+	"lemon/messages"
+)
+
+// equip gives a turn the tools and the knowledge of each faculty.
+func (e *Executor) equip(ctx context.Context, turn *agent.Turn, settings *config.Settings) {
+	for _, f := range e.Faculties {
+		turn.Tools = append(turn.Tools, f.Tools()...)
+	}
+	asking := faculty.Turn{
+		Env: turn.Env, Settings: settings, Prompt: turn.Prompt,
+		Offers: func(name string) bool {
+			return slices.ContainsFunc(turn.Tools, func(t tools.Tool) bool { return t.Spec().Name == name && turn.Policy.Allows(t.Spec()) })
+		},
+		Notice: func(text string) { turn.Journal.Emit(messages.Event{Type: messages.EventNotice, Text: text}) },
+	}
+	var system, context []string
+	for _, f := range e.Faculties {
+		briefing := f.Brief(ctx, asking)
+		system, context = append(system, briefing.System), append(context, briefing.Context)
+		turn.Tools = slices.DeleteFunc(turn.Tools, func(t tools.Tool) bool { return slices.Contains(briefing.Withheld, t.Spec().Name) })
+	}
+	turn.Knowledge, turn.Context = paragraphs(system), paragraphs(context)
+}
+
+func paragraphs(texts []string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+}
+
+// toolNames lists every tool that a run on this node could be offered.
+func (e *Executor) toolNames() (names []string) {
+	all := tools.OnCluster()
+	for _, f := range e.Faculties {
+		all = append(all, f.Tools()...)
+	}
+	for _, tool := range all {
+		names = append(names, tool.Spec().Name)
+	}
+	return names
+}

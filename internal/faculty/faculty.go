@@ -1,0 +1,41 @@
+// Package faculty is how a part of Lemon, such as skills or memory, takes part
+// in a turn. The node lists its faculties, and the executor asks each in order.
+package faculty
+
+import (
+	"context"
+
+	"lemon/internal/config"
+	"lemon/internal/tools"
+)
+
+// Faculty adds tools and knowledge to turns. It is safe for concurrent use.
+type Faculty interface {
+	// Tools returns the same tools each time. Policy still decides which are offered.
+	Tools() []tools.Tool
+	// Brief is called before each attempt at a run, and so must be quick. It cannot
+	// fail: a turn goes on without what could not be had, and the user is told.
+	Brief(ctx context.Context, turn Turn) Briefing
+}
+
+// Turn is the run that is about to ask its model.
+type Turn struct {
+	tools.Env
+	Settings *config.Settings
+	Prompt   string
+	// Offers reports whether the policy lets the run use a tool.
+	Offers func(tool string) bool
+	Notice func(text string)
+}
+
+// Briefing is what a faculty adds to a turn.
+type Briefing struct {
+	// System follows the system prompt. It stays byte for byte the same from turn
+	// to turn and session to session, until what it tells of changes.
+	System string
+	// Context goes inside the run's own message, and is never stored. Outside text
+	// in it must be fenced or escaped.
+	Context string
+	// Withheld names those of the faculty's tools that this run is not offered.
+	Withheld []string
+}

@@ -1,0 +1,114 @@
+// Package profile is who the assistant is: the files in a profile's workspace,
+// a project's instructions, and the profiles in the user's configuration.
+package profile
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"lemon/internal/faculty"
+	"lemon/internal/fence"
+	"lemon/internal/tools"
+)
+
+// Files are those of a workspace that the model is shown, in order. A run that
+// is done for another run or node gets only the shared ones.
+var Files = []struct {
+	Name, Purpose string
+	Shared        bool
+}{
+	{"AGENTS.md", "how to work", true},
+	{"SOUL.md", "manner and values", false},
+	{"TOOLS.md", "notes on this machine's tools", true},
+	{"IDENTITY.md", "the assistant's name and role", false},
+	{"USER.md", "what it knows of you", false},
+	{"HEARTBEAT.md", "what to check on regularly", false},
+	{"BOOTSTRAP.md", "what to do when it is new", false},
+	{"MEMORY.md", "facts that it has kept", false},
+}
+
+const (
+	// fileChars bounds a workspace's file in the prompt.
+	fileChars = 20_000
+	readBytes = 1 << 20
+)
+
+// Faculty puts the workspace's files and the project's instructions in the
+// system prompt. It reads them for every run, so an edit counts at once.
+type Faculty struct{}
+
+// Tools returns none.
+func (Faculty) Tools() []tools.Tool { return nil }
+
+// Brief returns the files that exist.
+func (Faculty) Brief(_ context.Context, turn faculty.Turn) faculty.Briefing {
+	var parts []string
+	if turn.Main {
+		parts = append(parts, "Your workspace, with notes in memory/*.md: "+turn.Workspace)
+	}
+	present, err := os.ReadDir(turn.Workspace)
+	if os.IsNotExist(err) {
+		_ = os.MkdirAll(turn.Workspace, 0o700) // a tool that needs it says why it is missing
+	}
+	for _, file := range Files {
+		for _, entry := range present {
+			if entry.Name() != file.Name || !turn.Main && !file.Shared {
+				continue
+			}
+			if text, err := readText(os.OpenFile, filepath.Join(turn.Workspace, file.Name), readBytes); err != nil {
+				turn.Notice(fmt.Sprintf("%v; the run goes on without it", err))
+			} else if text != "" {
+				parts = append(parts, "# Workspace file "+file.Name+"\n"+shorten(text, fileChars))
+			}
+		}
+	}
+	parts = append(parts, instructions(turn)...)
+	system := strings.Join(parts, "\n\n")
+	for _, secret := range turn.Settings.Secrets() {
+		system = strings.ReplaceAll(system, secret, "[redacted]")
+	}
+	return faculty.Briefing{System: system}
+}
+
+type opener func(name string, flag int, perm os.FileMode) (*os.File, error)
+
+// readText returns the start of a regular file, without what would not print.
+func readText(open opener, path string, limit int64) (string, error) {
+	// Without O_NONBLOCK a named pipe would hold the run up for ever.
+	file, err := open(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a file", path)
+	}
+	// A byte-order mark is dropped, and says if the text is UTF-16.
+	data, err := io.ReadAll(transform.NewReader(io.LimitReader(file, limit), unicode.BOMOverride(transform.Nop)))
+	text := strings.TrimSpace(fence.Printable(string(data)))
+	if info.Size() > limit {
+		text += "\n[the rest of the file is left out]"
+	}
+	return text, err
+}
+
+// shorten keeps the first 70% and the last 20% of a limit in characters.
+func shorten(text string, limit int) string {
+	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	letters := []rune(text)
+	head, tail := limit*7/10, limit*2/10
+	return fmt.Sprintf("%s\n[%d characters are left out here; read the file for them]\n%s",
+		string(letters[:head]), len(letters)-head-tail, string(letters[len(letters)-tail:]))
+}

@@ -1,0 +1,50 @@
+package terminal
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"lemon/internal/profile"
+)
+
+// Profiles prints a list of profiles.
+func (c *Console) Profiles(all []profile.Profile) {
+	s := c.out
+	var rows [][]string
+	for _, p := range all {
+		rows = append(rows, []string{oneLine(p.ID), cmp.Or(s.model(p.Model), "none"), cmp.Or(oneLine(p.Node), "local"), oneLine(cmp.Or(p.Description, p.Name))})
+	}
+	c.show(all, s.listing([]string{"PROFILE", "MODEL", "NODE", "ABOUT"}, 3, rows))
+}
+
+// Profile prints one profile.
+func (c *Console) Profile(p profile.Profile) {
+	s := c.out
+	var rules []string
+	for _, layer := range p.ToolPolicy {
+		for _, rule := range [][2]string{
+			{"", layer.Profile}, {"approval mode ", layer.ApprovalMode}, {"only ", strings.Join(layer.Allow, ", ")},
+			{"not ", strings.Join(layer.Deny, ", ")}, {"always ask for ", strings.Join(layer.RequireApproval, ", ")},
+		} {
+			if rule[1] != "" {
+				rules = append(rules, rule[0]+oneLine(rule[1]))
+			}
+		}
+	}
+	lines := append([]string{strings.TrimSpace(s.bold(oneLine(p.ID)) + " " + oneLine(p.Name))}, indent("  ", s.facts(
+		"about", oneLine(p.Description), "model", cmp.Or(s.model(p.Model), "none"), "node", oneLine(p.Node),
+		"tools", strings.Join(rules, "; "), "workspace", oneLine(p.Workspace),
+	))...)
+	var files [][]string
+	for _, file := range profile.Files {
+		if slices.Contains(p.Files, file.Name) {
+			files = append(files, []string{s.green("✓ ") + file.Name, file.Purpose})
+		} else {
+			files = append(files, []string{s.dim("· " + file.Name), s.dim(file.Purpose)})
+		}
+	}
+	if c.show(p, append(lines, indent("    ", table(files))...)); !c.JSON {
+		c.Note("talk to it with `lemon run -s " + shellWord(p.SessionKey) + ` "hello"` + "`")
+	}
+}
