@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"slices"
 
@@ -39,7 +40,7 @@ func (a *app) profileList() *cobra.Command {
 
 func (a *app) profileShow() *cobra.Command {
 	return &cobra.Command{
-		Use: "show [ID]", Short: "Show a profile, and which files its workspace has", ValidArgsFunction: completeProfiles,
+		Use: "show [ID]", Short: "Show a profile, and which files its workspace has", ValidArgsFunction: positional(completeProfiles),
 		RunE: func(_ *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -63,7 +64,7 @@ func (a *app) profileEdit(use, short string, edit func(profile.Editor, string, p
 		{"tools", "tool_policy.profile", "its `SET` of tools, such as read_only"},
 		{"system-prompt", "system_prompt", "`TEXT` to go before Lemon's own system prompt"},
 	}
-	cmd := &cobra.Command{Use: use, Short: short, ValidArgsFunction: completeProfiles}
+	cmd := &cobra.Command{Use: use, Short: short, ValidArgsFunction: positional(completeProfiles)}
 	for _, setting := range settings {
 		cmd.Flags().String(setting.flag, "", setting.usage)
 	}
@@ -90,7 +91,7 @@ func (a *app) profileEdit(use, short string, edit func(profile.Editor, string, p
 
 func (a *app) profileDelete() *cobra.Command {
 	return &cobra.Command{
-		Use: "delete ID", Short: "Remove a profile from config.toml, and keep its workspace and memory", ValidArgsFunction: completeProfiles,
+		Use: "delete ID", Short: "Remove a profile from config.toml, and keep its workspace and memory", ValidArgsFunction: positional(completeProfiles),
 		RunE: func(_ *cobra.Command, args []string) error {
 			editor, err := profileEditor()
 			if err != nil {
@@ -110,13 +111,13 @@ func profileEditor() (profile.Editor, error) {
 	return profile.Editor{Home: home, Environ: os.Environ()}, err
 }
 
-func completeProfiles(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
+func completeProfiles(context.Context, []string) (ids []cobra.Completion) {
 	if user, err := loadConfig(); err == nil {
 		for _, p := range profile.List(&user.Settings) {
 			ids = append(ids, p.ID)
 		}
 	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
+	return ids
 }
 
 // profileNode returns the default node of a run's profile, since a directory of
