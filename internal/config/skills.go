@@ -16,6 +16,7 @@ type Skills struct {
 	GitHubURL              string   `toml:"github_url" is:"url" doc:"Where github: sources are cloned from."`
 	GitHubAPIURL           string   `toml:"github_api_url" is:"url" doc:"Where GitHub is searched for skills."`
 	AuditLLM               AuditLLM `toml:"audit_llm"`
+	Curator                Curator  `toml:"curator"`
 }
 
 // AuditLLM is the [skills.audit_llm] table.
@@ -25,7 +26,7 @@ type AuditLLM struct {
 }
 
 func defaultSkills() Skills {
-	return Skills{SeedBuiltinSkills: true, PromptBytes: 8000, RequireApproval: true, GitHubURL: "https://github.com", GitHubAPIURL: "https://api.github.com"}
+	return Skills{Curator: defaultCurator(), SeedBuiltinSkills: true, PromptBytes: 8000, RequireApproval: true, GitHubURL: "https://github.com", GitHubAPIURL: "https://api.github.com"}
 }
 
 // HarnessSkillsDir returns the folder that replaces ~/.agents/skills, or "".
