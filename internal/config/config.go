@@ -16,6 +16,8 @@ type Config struct {
 	Prices    map[string]Price    `toml:"prices"`
 	Profiles  map[string]Profile  `toml:"profiles"`
 	Runtime   Runtime             `toml:"runtime"`
+	Memory    Memory              `toml:"memory"`
+	Features  Features            `toml:"features"`
 	Gateway   Gateway             `toml:"gateway"`
 	Cluster   Cluster             `toml:"cluster"`
 	Skills    Skills              `toml:"skills"`

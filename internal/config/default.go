@@ -16,6 +16,8 @@ func Default() Config {
 			},
 			Tools: Tools{ApprovalMode: "ask", ApprovalTimeoutMs: int(day / time.Millisecond)},
 		},
+		Memory:   Memory{AutoRecall: true, KeepDocuments: Duration(30 * day), MaxDocuments: 500},
+		Features: Features{SessionSearch: DefaultOn, SkillSynthesisDrafts: DefaultOn},
 		Gateway: Gateway{
 			MaxConcurrentRuns:   32,
 			EngineLockTimeoutMs: 60_000,

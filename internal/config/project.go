@@ -33,6 +33,7 @@ func (u *User) For(cwd string) (*Settings, error) {
 	if doc := parseDocument(file, text, &r); doc != nil {
 		p := project{checker: checker{doc: doc, report: &r, untrusted: true}}
 		p.wants.Runtime.MaxToolTurns = u.Runtime.MaxToolTurns
+		p.wants.Memory.AutoRecall = u.Memory.AutoRecall
 		decode(p.check(), &p.wants, &r)
 		p.apply(&settings)
 	}
@@ -56,6 +57,7 @@ type project struct {
 func (p *project) apply(s *Settings) {
 	p.chooseModel(s)
 	p.tightenRuntime(&s.Runtime)
+	p.tightenFeatures(s)
 	p.amendProfiles(s)
 }
 

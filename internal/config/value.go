@@ -55,6 +55,8 @@ func (k *key) choices() []string {
 		return policy.Modes()
 	case "toolset":
 		return policy.Profiles()
+	case "feature":
+		return featureStates()
 	case "level":
 		return []string{"debug", "info", "warn", "error"}
 	}
