@@ -9,6 +9,8 @@
 //     the write that depends on it cannot be separated, and nothing conflicts.
 //   - Updates that arrive together share one synced commit. One that fails
 //     leaves no trace, and does not disturb the others.
+//   - [Store.Ride] is an update that waits for company, and so costs a busy store
+//     no commit.
 //   - [Store.View] sees one moment, and only what is synced. It does not wait
 //     for the commit in flight.
 //   - A store of a newer format is refused before anything in it is changed. An

@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -10,17 +11,30 @@ import (
 // Values are stored as JSON, so a field may be added without a migration.
 type Table[T any] struct{ prefix string }
 
+// Raw is a value that is stored as it is, and not as JSON.
+type Raw []byte
+
 // NewTable names a table. The name is part of the store's format, and holds no "/".
 func NewTable[T any](name string) Table[T] { return Table[T]{prefix: name + "/"} }
 
 // Get returns the value of key, and whether there is one.
 func (t Table[T]) Get(tx *Tx, key string) (value T, found bool) {
-	found = tx.get(t.prefix+key, func(stored []byte) error { return json.Unmarshal(stored, &value) })
+	found = tx.get(t.prefix+key, func(stored []byte) error {
+		if raw, isRaw := any(&value).(*Raw); isRaw {
+			*raw = bytes.Clone(stored)
+			return nil
+		}
+		return json.Unmarshal(stored, &value)
+	})
 	return value, found
 }
 
 // Put sets the value of key.
 func (t Table[T]) Put(tx *Tx, key string, value T) {
+	if raw, isRaw := any(value).(Raw); isRaw {
+		tx.set(t.prefix+key, append([]byte{}, raw...))
+		return
+	}
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		tx.fail(t.prefix+key, err)

@@ -18,6 +18,7 @@ import (
 type writer struct {
 	mu      sync.Mutex
 	queue   []*update
+	riders  []*update // waiting for a commit that is made anyway
 	leading bool
 
 	// Only the leader uses these.
@@ -101,9 +102,22 @@ func (w *writer) gather() []*update {
 	return updates
 }
 
-// write runs updates in order, in as few commits as Badger allows.
+// write runs updates in order, in as few commits as Badger allows. If that leaves
+// something to commit, the riders go with it.
 func (s *Store) write(updates []*update) {
-	pending := s.newBatch()
+	pending := s.stage(s.newBatch(), updates)
+	var riders []*update
+	if pending.cost.keys > 0 {
+		riders = s.writer.board()
+	}
+	_ = s.commit(s.stage(pending, riders)) // each update has the error
+	for _, u := range riders {
+		u.wake <- struct{}{}
+	}
+}
+
+// stage adds updates to a batch, and returns the batch that is left to commit.
+func (s *Store) stage(pending *batch, updates []*update) *batch {
 	for _, u := range updates {
 		tx := &Tx{txn: pending.txn, staged: map[string][]byte{}}
 		if u.run(tx); u.err == nil && len(tx.staged) > 0 {
@@ -123,7 +137,7 @@ func (s *Store) write(updates []*update) {
 		}
 		pending.updates = append(pending.updates, u)
 	}
-	_ = s.commit(pending) // each update has the error
+	return pending
 }
 
 func (u *update) run(tx *Tx) {
