@@ -111,7 +111,11 @@ func (j *Job) write(edit func(*change, *record) error) error {
 func (j *Job) apply(c *change, rec *record, step Step) {
 	a := &rec.Attempt
 	if len(step.Entries) > 0 {
-		c.appendHistory(step.Entries)
+		session := c.appendHistory(step.Entries)
+		if rec.Wrote.Session != session.ID {
+			rec.Wrote = span{Session: session.ID, From: session.Entries - len(step.Entries)}
+		}
+		rec.Wrote.To = session.Entries
 		a.Prompted, a.Crashes, a.Deaths = true, 0, 0
 		if ids := j.untaken(); len(ids) > 0 {
 			c.setQueue(c.queue.take(ids))

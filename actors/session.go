@@ -147,7 +147,7 @@ func (r *Runtime) history(sessionID string, from, to int) (entries []json.RawMes
 	return entries, err
 }
 
-func (c *change) appendHistory(entries []json.RawMessage) {
+func (c *change) appendHistory(entries []json.RawMessage) sessionRecord {
 	session := c.ensureSession()
 	for _, entry := range entries {
 		historyTable.Put(c.tx, historyKey(session.ID, session.Entries), entry)
@@ -155,4 +155,5 @@ func (c *change) appendHistory(entries []json.RawMessage) {
 	}
 	session.UpdatedAtMs = c.nowMs
 	sessionsTable.Put(c.tx, c.key, session)
+	return session
 }

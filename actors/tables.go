@@ -32,8 +32,17 @@ var (
 type record struct {
 	messages.Run
 	Key string `json:"idempotencyKey,omitempty"`
+	// Wrote is the run's own part of its session's history.
+	Wrote span `json:"wrote,omitzero"`
 	// Attempt is dropped with the receipt.
 	Attempt attempt `json:"attempt,omitzero"`
+}
+
+// span is the entries of a session from From up to To.
+type span struct {
+	Session string `json:"sessionId"`
+	From    int    `json:"from"`
+	To      int    `json:"to"`
 }
 
 type attempt struct {
