@@ -23,8 +23,10 @@ const (
 type Call struct {
 	*Stream
 	// From is the caller's name, as its certificate proves.
-	From   string
-	Method string
+	From string
+	// Identity tells the caller from any other node that has had its name.
+	Identity string
+	Method   string
 	// Lease is the link's, and ends with it.
 	Lease Lease
 
@@ -88,5 +90,5 @@ func (c *Cluster) route(ctx context.Context, method string, from *socket, stream
 	defer cancel()
 	defer context.AfterFunc(link.ctx, cancel)()
 	stream.limit = link.frameBytes
-	return c.options.Serve(ctx, &Call{Stream: stream, From: link.who.name, Method: strings.TrimPrefix(method, methodCall), Lease: link.lease, link: link})
+	return c.options.Serve(ctx, &Call{Stream: stream, From: link.who.name, Identity: link.who.fingerprint, Method: strings.TrimPrefix(method, methodCall), Lease: link.lease, link: link})
 }

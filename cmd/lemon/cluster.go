@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,16 +87,21 @@ func authority(ctx context.Context, options node.Options) string {
 }
 
 func (a *app) nodeList() *cobra.Command {
-	return &cobra.Command{
-		Use: "list", Short: "List the cluster's nodes, this one first",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cluster, err := call[controlplane.Nodes](cmd.Context(), a, node.Attach, "node.list", nil)
-			if err == nil {
-				a.console.Nodes(cluster.Nodes)
-			}
+	cmd := &cobra.Command{Use: "list", Short: "List the cluster's nodes, this one first"}
+	paging := addPaging(cmd, 100)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cluster, err := call[controlplane.Nodes](cmd.Context(), a, node.Attach, "node.list", nil)
+		if err != nil {
 			return err
-		},
+		}
+		slices.Reverse(cluster.Nodes) // a page turns it round again
+		nodes, err := page(paging, cluster.Nodes, func(n messages.Node) string { return n.Name })
+		if err == nil {
+			a.console.Nodes(nodes)
+		}
+		return err
 	}
+	return cmd
 }
 
 // memberCommand is a command whose one argument is another node. done is what

@@ -67,7 +67,7 @@ type report struct {
 
 // Serve answers a call from another node.
 func (s *Service) Serve(ctx context.Context, call *cluster.Call) error {
-	g := guest{s.Runtime, call.From}
+	g := guest{s.Runtime, call.From, call.Identity[:12]}
 	switch call.Method {
 	case methodRun:
 		return g.serveRun(ctx, call)
@@ -103,14 +103,6 @@ func answer[Q, A any](ctx context.Context, call *cluster.Call, handle func(conte
 		return err
 	}
 	return call.Send(reply)
-}
-
-// scoped puts a key of another node's choosing where it meets no other's.
-func scoped(kind, node, key string) string {
-	if len(key) > 128 {
-		key = digest(key)
-	}
-	return kind + ":" + node + ":" + key
 }
 
 func digest(text string) string {

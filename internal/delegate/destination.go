@@ -56,7 +56,7 @@ func (g guest) serveRun(ctx context.Context, call *cluster.Call) error {
 		return err
 	}
 	// The source has put its runs in order, and answers approvals by its own rule.
-	request.QueueMode, request.IdempotencyKey = messages.Collect, scoped("run", g.node, o.RunID)
+	request.QueueMode, request.IdempotencyKey = messages.Collect, g.scoped("run", o.RunID)
 	if request.Approvals != messages.ApprovalsAllow {
 		request.Approvals = messages.ApprovalsWait
 	}

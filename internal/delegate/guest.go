@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"strings"
 
 	"lemon/actors"
 	"lemon/cluster"
@@ -15,7 +16,20 @@ import (
 // guest is this node's runtime as another node may use it: for its own runs only.
 type guest struct {
 	*actors.Runtime
-	node string
+	node, identity string
+}
+
+// scoped puts a key of the guest's choosing where it meets no other node's, nor
+// that of an earlier node of the same name.
+func (g guest) scoped(kind, key string) string {
+	if len(key) > 128 {
+		key = digest(key)
+	}
+	return kind + ":" + g.node + "." + g.identity + ":" + key
+}
+
+func (g guest) owns(run messages.Run) bool {
+	return run.From == g.node && strings.HasPrefix(run.SessionKey, g.scoped("from", ""))
 }
 
 // localise makes another node's request one for this node. The selector goes,
@@ -26,7 +40,7 @@ func (g guest) localise(request messages.Submit) (messages.Submit, error) {
 	}
 	request.Node = messages.LocalNode
 	if request.SessionKey != "" {
-		request.SessionKey = scoped("from", g.node, request.SessionKey)
+		request.SessionKey = g.scoped("from", request.SessionKey)
 	}
 	return request, nil
 }
@@ -39,7 +53,7 @@ func (g guest) handoff(ctx context.Context, request messages.Submit) (messages.A
 		return messages.Accepted{}, err
 	}
 	if request.IdempotencyKey != "" {
-		request.IdempotencyKey = scoped("handoff", g.node, request.IdempotencyKey)
+		request.IdempotencyKey = g.scoped("handoff", request.IdempotencyKey)
 	}
 	return g.Host(ctx, request, actors.Origin{Node: g.node})
 }
@@ -47,7 +61,7 @@ func (g guest) handoff(ctx context.Context, request messages.Submit) (messages.A
 // fate waits until a delegated run has ended here. The call that brought it has
 // ended before this one began, so a run that is not here never will be.
 func (g guest) fate(ctx context.Context, id string) (messages.Fate, error) {
-	run, err := g.RunByKey(scoped("run", g.node, id))
+	run, err := g.RunByKey(g.scoped("run", id))
 	if err != nil && messages.AsError(err).Code == messages.CodeNotFound {
 		return messages.Fate{Status: messages.Cancelled, Error: messages.Errorf(messages.CodeNotFound, "the node has no record of the run, which it never began")}, nil
 	}
@@ -63,9 +77,9 @@ func (g guest) fate(ctx context.Context, id string) (messages.Fate, error) {
 func (g guest) show(_ context.Context, id string) (messages.Run, error) {
 	run, err := g.Run(id)
 	if err != nil {
-		run, err = g.RunByKey(scoped("run", g.node, id))
+		run, err = g.RunByKey(g.scoped("run", id))
 	}
-	if err != nil || run.From != g.node {
+	if err != nil || !g.owns(run) {
 		return messages.Run{}, messages.Errorf(messages.CodeNotFound, "there is no run %.60q from %q; `lemon runs list --node` shows those that are kept", id, g.node)
 	}
 	return run, nil
@@ -73,9 +87,10 @@ func (g guest) show(_ context.Context, id string) (messages.Run, error) {
 
 func (g guest) list(_ context.Context, filter messages.RunFilter) ([]messages.Run, error) {
 	if filter.From = g.node; filter.SessionKey != "" {
-		filter.SessionKey = scoped("from", g.node, filter.SessionKey)
+		filter.SessionKey = g.scoped("from", filter.SessionKey)
 	}
-	return g.Runs(filter)
+	runs, err := g.Runs(filter)
+	return slices.DeleteFunc(runs, func(run messages.Run) bool { return !g.owns(run) }), err
 }
 
 func (g guest) serveWatch(ctx context.Context, call *cluster.Call) error {
@@ -97,7 +112,7 @@ func (g guest) serveWatch(ctx context.Context, call *cluster.Call) error {
 
 func (g guest) cancel(ctx context.Context, request messages.Cancel) (messages.Cancelling, error) {
 	if request.RunID == "" && request.SessionKey != "" {
-		return g.Cancel(ctx, messages.Cancel{SessionKey: scoped("from", g.node, request.SessionKey), All: request.All})
+		return g.Cancel(ctx, messages.Cancel{SessionKey: g.scoped("from", request.SessionKey), All: request.All})
 	}
 	run, err := g.show(ctx, request.RunID)
 	if err != nil {

@@ -49,7 +49,7 @@ func (r Remote) explain(err error) error {
 // Handoff gives a run to the node for good.
 func (r Remote) Handoff(request messages.Submit) (messages.Accepted, error) {
 	accepted, err := ask[messages.Accepted](r, methodHandoff, request)
-	accepted.Node, accepted.SessionKey = r.node, r.ownKey(accepted.SessionKey)
+	accepted.Node, accepted.SessionKey = r.node, ownKey(accepted.SessionKey)
 	return accepted, err
 }
 
@@ -123,7 +123,7 @@ func (r Remote) Tree() (messages.Actor, error) { return ask[messages.Actor](r, m
 // claim names the node in a run, which to that node is local.
 func (r Remote) claim(run *messages.Run) {
 	if run != nil {
-		if run.Node, run.SessionKey = r.node, r.ownKey(run.SessionKey); run.WaitingFor != nil {
+		if run.Node, run.SessionKey = r.node, ownKey(run.SessionKey); run.WaitingFor != nil {
 			r.claimApproval(run.WaitingFor.Approval)
 		}
 	}
@@ -131,11 +131,12 @@ func (r Remote) claim(run *messages.Run) {
 
 func (r Remote) claimApproval(approval *messages.Approval) {
 	if approval != nil {
-		approval.Node, approval.SessionKey = r.node, r.ownKey(approval.SessionKey)
+		approval.Node, approval.SessionKey = r.node, ownKey(approval.SessionKey)
 	}
 }
 
-// ownKey returns a session's key as this node spells it.
-func (r Remote) ownKey(key string) string {
-	return strings.TrimPrefix(key, scoped("from", r.service.Cluster.Name(), ""))
+// ownKey returns a session's key without the scope that the other node gave it.
+func ownKey(key string) string {
+	parts := strings.SplitN(key, ":", 3)
+	return parts[len(parts)-1]
 }

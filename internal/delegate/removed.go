@@ -8,13 +8,15 @@ import (
 )
 
 // EvictRemoved cancels the runs that a node has handed off to this one, when
-// that node is removed from the cluster, until ctx ends. Its delegated runs need
+// either is removed from the cluster, until ctx ends. Its delegated runs need
 // no such care, as they end with its link.
 func (s *Service) EvictRemoved(ctx context.Context) error {
 	for checked := []string(nil); ; {
 		changed, members := s.Cluster.Changed(), []string{""}
 		for _, node := range s.Cluster.Nodes() {
-			members = append(members, node.Name)
+			if !s.Cluster.Removed() {
+				members = append(members, node.Name)
+			}
 		}
 		if !slices.Equal(members, checked) {
 			if err := s.cancelUnless(ctx, members); err != nil {

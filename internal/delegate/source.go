@@ -135,7 +135,7 @@ func (in *invocation) follow() error {
 
 func (in *invocation) unknown() error {
 	return messages.Errorf(messages.CodeOutcomeUnknown,
-		"node %q went out of sight during the run, which stops there and is not run again; once it is back, `lemon runs show %s` tells what it did", in.node, in.job.ID)
+		"node %q went out of sight during the run, which stops there and is not run again; if it comes back, `lemon runs show %s` tells what it did", in.node, in.job.ID)
 }
 
 func (in *invocation) ended(receipt messages.Run) error {

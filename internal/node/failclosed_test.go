@@ -388,3 +388,21 @@ func TestRemovingANodeEndsItsRunsEverywhere(t *testing.T) {
 	builder.wantReceipts(3)
 	wantRun(t, laptop.show(held), messages.Queued, "")
 }
+
+func TestANamesNextHolderInheritsNoSessionOrRun(t *testing.T) {
+	t.Parallel()
+	laptop := newHome(t, longLease, fine).found()
+	request := messages.Submit{Node: "laptop", SessionKey: "k"}
+	for _, request.Prompt = range []string{"my secret is PLUM", "what was it?"} {
+		builder := newHome(t, longLease, fine).join(laptop, "builder", true)
+		builder.sees("laptop", messages.Online)
+		wantRun(t, builder.do(request), messages.Completed, "fine")
+		if runs := call[controlplane.Runs](t, builder, "runs.recent.list", controlplane.At{Node: "laptop"}).Runs; len(runs) != 1 || runs[0].SessionKey != "k" {
+			t.Errorf("it is shown %+v", runs)
+		}
+		call[controlplane.Done](t, laptop, "node.remove", controlplane.NodeRef{Name: "builder"})
+	}
+	if told := laptop.model.Requests()[1].Transcript(); strings.Contains(told, "PLUM") {
+		t.Errorf("the model was told:\n%s", told)
+	}
+}
