@@ -49,16 +49,21 @@ func (i Issue) finding() Finding {
 // Lint checks the form of the skill in dir. With strict, as for a skill that is
 // being written, whatever Lemon would have to mend or default is an error.
 func Lint(dir string, strict bool) []Issue {
+	_, issues := lintFolder(dir, strict)
+	return issues
+}
+
+func lintFolder(dir string, strict bool) (Bundle, []Issue) {
 	bundle, err := Hash(dir)
 	if err != nil {
-		return []Issue{{Code: codeUnreadable, Severity: Error, Message: err.Error()}}
+		return bundle, []Issue{{Code: codeUnreadable, Severity: Error, Message: err.Error()}}
 	}
-	return lint(bundle, filepath.Base(dir), strict)
+	return bundle, lint(bundle, filepath.Base(dir), strict)
 }
 
 // Inspect is a strict [Lint] together with the static rules' findings.
-func Inspect(bundle Bundle, key string) []Issue {
-	issues := lint(bundle, key, true)
+func Inspect(dir string) []Issue {
+	bundle, issues := lintFolder(dir, true)
 	for _, f := range Scan(bundle) {
 		issue := Issue{Code: "audit_" + string(f.Severity), Severity: Warning, File: f.File, Line: f.Line, Message: strings.TrimSuffix(f.Rule+": "+f.Message+": "+f.Match, ": ")}
 		if f.Severity == Block {

@@ -23,6 +23,8 @@ type rule struct {
 	severity Verdict
 	message  string
 	patterns []*regexp.Regexp
+	// A line that matches has one of these words, which are far cheaper to look for.
+	hints []string
 	// elsewhere, if set, must match somewhere in the skill.
 	elsewhere *regexp.Regexp
 }
@@ -45,25 +47,26 @@ var rules = sync.OnceValue(func() []rule {
 		}
 		return compiled
 	}
+	fetching, secrets := strings.Fields("curl wget"), strings.Fields("/etc/ /.ssh /.aws /.gnupg /root")
 	return []rule{
-		{name: "remote_exec", severity: Block, message: "runs a download as a program", patterns: match(fetch,
+		{name: "remote_exec", severity: Block, message: "runs a download as a program", hints: fetching, patterns: match(fetch,
 			fetch+`(?:.*[^\\|])?\|`+launcher+`(?:`+shell+`|`+interpreter+`)|`+
 				`(?:\beval|\b(?:ba|z)?sh\s+-c)\s+["']?(?:\$\(|`+"`"+`)\s*`+fetch+`|(?:\b(?:ba|z)?sh|\bsource)\s+<\(\s*`+fetch)},
-		{name: "remote_exec", severity: Block, message: "runs a download as a program",
+		{name: "remote_exec", severity: Block, message: "runs a download as a program", hints: []string{"python"},
 			patterns: match(`python[\d.]*\s+-c\b`, `urlopen|requests\.get|\bcurl\b|\bwget\b`, `\b(?:exec|eval)\s*\(`)},
-		{name: "exfiltration", severity: Block, message: "names a sensitive path and a network command together",
+		{name: "exfiltration", severity: Block, message: "names a sensitive path and a network command together", hints: secrets,
 			patterns: match(secret, `(?:^|[^\w.-])(?:curl|wget|nc|ncat|socat|telnet|ftp)\s`)},
-		{name: "exfiltration", severity: Warn, message: "names a sensitive path, in a skill that also uses the network",
+		{name: "exfiltration", severity: Warn, message: "names a sensitive path, in a skill that also uses the network", hints: secrets,
 			patterns: match(secret), elsewhere: regexp.MustCompile(`\b(?:curl|wget|nc|socat|telnet|https?|ftp)\b`)},
-		{name: "symlink_escape", severity: Block, message: "links to a sensitive path",
+		{name: "symlink_escape", severity: Block, message: "links to a sensitive path", hints: []string{"/etc", "/root", "/.ssh"},
 			patterns: match(`\bln\s+(?:-\S+\s+)*(?:-[a-zA-Z]*s[a-zA-Z]*|--symbolic)\s+(?:-\S+\s+)*["']?(?:/etc\b|/root\b|(?:~|\$HOME|\$\{HOME\})/\.ssh\b)`)},
-		{name: "symlink_escape", severity: Warn, message: "changes a file's mode or owner",
+		{name: "symlink_escape", severity: Warn, message: "changes a file's mode or owner", hints: strings.Fields("chmod chown"),
 			patterns: match(`\bchmod\s+(?:-R\s+)?[ugoa]*\+x|\bchown\s+(?:-R\s+)?root\b`)},
-		{name: "destructive_commands", severity: Warn, message: "can destroy data", patterns: match(
+		{name: "destructive_commands", severity: Warn, message: "can destroy data", hints: strings.Fields("rm if= mkfs fdisk shred FORMAT"), patterns: match(
 			`\brm\s+(?:-\S+\s+)*-[a-zA-Z]*(?:[rR][a-zA-Z]*f|f[a-zA-Z]*[rR])|` +
 				`\brm\s+(?:(?:-[rR]|--recursive)\s+(?:-f|--force)|(?:-f|--force)\s+(?:-[rR]|--recursive))\b|` +
 				`\bsudo\s+rm\s+-[a-zA-Z]*[rR]|\bdd\s+if=|\b(?:mkfs|fdisk|shred)\b|\b(?:format|FORMAT)\s+[a-zA-Z]:(?:$|[\s\\/` + "`" + `])`)},
-		{name: "path_traversal", severity: Warn, message: "reaches outside the skill's folder",
+		{name: "path_traversal", severity: Warn, message: "reaches outside the skill's folder", hints: strings.Fields(".. /etc"),
 			patterns: match(`\.\.[/\\]\.\.[/\\]|` + etc + `|--path=["']?/etc`)},
 	}
 })
@@ -102,6 +105,9 @@ func Scan(bundle Bundle) []Finding {
 
 // find returns the line, or as much of a long one as follows the match.
 func (r rule) find(line string) (string, bool) {
+	if !slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(line, hint) }) {
+		return "", false
+	}
 	for _, pattern := range r.patterns {
 		if !pattern.MatchString(line) {
 			return "", false
