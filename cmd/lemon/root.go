@@ -15,6 +15,7 @@ func (a *app) commands() []*cobra.Command {
 		a.runCommand(),
 		a.runsCommand(),
 		a.approvalsCommand(),
+		a.memoryCommand(),
 		a.nodeCommand(),
 		a.statusCommand(),
 		a.actorCommand(),

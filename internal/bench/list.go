@@ -53,6 +53,12 @@ func measurements() []measurement {
 			{"full-turn", "A turn with them, to one with none", "×", nil, require(atMost, 1.2)},
 			{"full-ready", "Ready after kill -9 with them", "ms", []string{"launch"}, aim(atMost, 114)},
 		}},
+		{fullMemory, []row{{"memory-turn", "A turn with 100,000 memory documents, to one with none", "×", nil, require(atMost, 2)}}},
+
+		{manySkills, []row{
+			{"skills-turn", "A turn with 1,000 skills, to one with none", "×", nil, require(atMost, 2)},
+			{"skills-idle", "Scans of them while idle", "", nil, require(atMost, 0)},
+		}},
 
 		{fixedPrompt, []row{{"prompt", "Fixed prompt and tool schemas", "bytes", nil, require(under, 8000)}}},
 		{queuedAtKill, []row{{"queued", "Messages queued at kill -9 that run", "%", nil, require(atLeast, 100)}}},

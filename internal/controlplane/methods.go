@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"lemon/internal/memory"
 	"lemon/messages"
 )
 
@@ -37,6 +38,13 @@ var methods = sync.OnceValue(func() []method {
 		define("node.allow", scopePairing, "Lets a node run work on this one.", allow),
 		define("node.disallow", scopePairing, "Takes that back, and ends what the node has delegated here.", disallow),
 		define("node.remove", scopePairing, "Revokes a node, or withdraws its invite.", remove),
+
+		revealing(onMemory("memory.search", scopeRead, "Answers `{runs, notes}`, best first.", (*memory.Memory).Search)),
+		revealing(onMemory("memory.list", scopeRead, "Answers `{documents}`.", (*memory.Memory).List)),
+		revealing(onMemory("memory.get", scopeRead, "Answers with one document.", (*memory.Memory).Get)),
+		onMemory("memory.put", scopeAdmin, "Stores documents, and never replaces one. Answers `{status, statuses}`: `created`, `unchanged` or `conflict`.", (*memory.Memory).Put),
+		onMemory("memory.forget", scopeAdmin, "Deletes documents for good. Answers `{forgotten}`, their number.", (*memory.Memory).Forget),
+		waiting(define("memory.reindex", scopeAdmin, "Builds the search index again. Answers `{documents}`, their number.", reindex)),
 
 		define("actor.tree", scopeRead, "The supervision tree.", tree),
 		define("actor.messages", scopeRead, "The messages that actors take.", catalog),

@@ -18,6 +18,7 @@ import (
 
 	"lemon/actors"
 	"lemon/internal/delegate"
+	"lemon/internal/memory"
 	"lemon/messages"
 	"lemon/supervisors"
 )
@@ -42,6 +43,7 @@ type Node interface {
 type Server struct {
 	Runtime  *actors.Runtime
 	Delegate *delegate.Service
+	Memory   *memory.Memory
 	Node     Node
 	Token    string
 	Version  string

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"context"
+
 	"lemon/internal/faculty"
 	"lemon/internal/profile"
 )
@@ -10,5 +12,13 @@ import (
 func (n *Node) faculties() []faculty.Faculty {
 	return []faculty.Faculty{
 		profile.Faculty{},
+		n.skills,
+		n.memory,
 	}
+}
+
+// followReceipts is memory's task. It stops after the runs, and so sees the last of them.
+func (n *Node) followReceipts(ctx context.Context) error {
+	n.memory.Follow(ctx, func(err error) { n.log.Warn().Err(err).Msg("memory is behind, and will try again") })
+	return nil
 }

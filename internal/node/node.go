@@ -27,6 +27,8 @@ import (
 	"lemon/internal/delegate"
 	"lemon/internal/executor"
 	"lemon/internal/keeper"
+	"lemon/internal/memory"
+	"lemon/internal/skills"
 	"lemon/messages"
 	"lemon/persistence"
 	"lemon/supervisors"
@@ -69,6 +71,8 @@ type Node struct {
 	tree     *supervisors.Tree
 	runtime  *actors.Runtime
 	delegate *delegate.Service
+	skills   *skills.Registry
+	memory   *memory.Memory
 	born     time.Time
 
 	guests      guests
@@ -81,8 +85,8 @@ type Node struct {
 // supervision is the whole tree. Each child can restart alone: none holds
 // anything of another's but its name.
 func (n *Node) supervision() supervisors.Spec {
-	// store, bus, scheduler, cluster, conversations
-	children := n.runtime.Children(n.whenClustered(n.delegate.Cluster.Child())...)
+	// store, bus, scheduler, registry, cluster, memory, conversations
+	children := n.runtime.Children(append(n.whenClustered(n.delegate.Cluster.Child()), permanent("memory", n.followReceipts))...)
 	if !n.endpoint.Temporary {
 		children = append(children, n.runtime.Recovery())
 	}
@@ -128,8 +132,10 @@ func open(ctx context.Context, options Options, settings *config.User, temporary
 	if err != nil {
 		return nil, err
 	}
+	n.memory = memory.New(n.store, settings)
+	n.skills = n.newSkills()
 	n.runtime = actors.New(actors.Options{
-		Tree: n.tree, Store: n.store, Limits: limits(settings.Config), OneShot: temporary, OnReceipt: n.ended,
+		Tree: n.tree, Store: n.store, Skills: n.skills, Limits: limits(settings.Config), OneShot: temporary, OnReceipt: n.ended,
 		Executor: &executor.Executor{Config: settings, Keeper: children, Delegate: n.delegate, Faculties: n.faculties(), Home: options.Home, Cwd: n.identity.Cwd, Name: n.identity.Name},
 	})
 	n.delegate.Runtime = n.runtime

@@ -36,6 +36,8 @@ const (
 	Reads Effect = iota
 	// Stops ends a process that the session started.
 	Stops
+	// Notes changes only the assistant's own notes, which are capped and checked.
+	Notes
 	// Edits changes files.
 	Edits
 	// Executes can do anything that the user can.

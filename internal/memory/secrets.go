@@ -1,0 +1,67 @@
+package memory
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// shape is one way that secrets look. Its pattern is compiled, and tried, only
+// for a text that holds one of its clues in any case.
+type shape struct {
+	clues   []string
+	pattern func() *regexp.Regexp
+}
+
+func newShape(clues, pattern string) shape {
+	return shape{strings.Split(clues, "|"), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+}
+
+var shapes = sync.OnceValue(func() []shape {
+	const assigned = `["']?[ \t]*(?::=|=>|[:=])[ \t]*`
+	return []shape{
+		newShape("private key", `(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*-----|.*)`),
+		newShape("passw|passphrase", `(?i)pass(?:word|wd|phrase)`+assigned+`(?:"[^"\n]+"|'[^'\n]+'|["']?[^\s"'={\[]\S*)`),
+		newShape("passw|passphrase", `(?i)pass(?:word|wd|phrase)(?: (?:for|to|of)(?: \S+){1,4}?)? (?:is|was):? \S*[0-9!@#$%^&*_]\S+`),
+		newShape("key|secret|token", `(?i)(?:(?:api|access|secret|private)[ _-]?key|secret|token)`+assigned+`["']?[\w./+~=-]{8,}`),
+		newShape("key|secret|token", `(?i)(?:(?:api|access|secret)[ _-]?key|secret|token) is:? ["']?[\w./+~=-]*[0-9][\w./+~=-]{7,}`),
+		newShape("bearer ", `(?i)\bbearer +[\w./+~=-]{16,}`),
+		newShape("authorization", `(?i)authorization`+assigned+`["']?(?:basic|bearer|token) +[\w./+~=-]{6,}`),
+		newShape("sk-|k_live_|k_test_", `\b(?:sk-|[sr]k_(?:live|test)_)[\w-]{12,}`),
+		newShape("akia|asia", `\b(?:AKIA|ASIA)[0-9A-Z]{16}`),
+		newShape("aiza", `\bAIza[\w-]{30,}`),
+		newShape("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|npm_|hf_", `\b(?:(?:gh[pousr]|npm|hf)_[A-Za-z0-9]{20,}|(?:github_pat_|glpat-)[\w-]{20,})`),
+		newShape("xox", `\bxox[a-z]-[\w-]{10,}`),
+		newShape(":aa", `[0-9]{8,10}:AA[\w-]{30,}`),
+		newShape("eyj", `\beyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*`),
+		newShape("://", `://[^\s/:@]*:[^\s/@]+@`),
+	}
+})
+
+func (s shape) mayBeIn(lower string) bool {
+	return slices.ContainsFunc(s.clues, func(clue string) bool { return strings.Contains(lower, clue) })
+}
+
+// LooksSecret reports whether text seems to hold a password, key or token. It goes
+// by shape, so it errs both ways.
+func LooksSecret(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(shapes(), func(s shape) bool { return s.mayBeIn(lower) && s.pattern().MatchString(text) })
+}
+
+// Redact replaces all that [LooksSecret] finds with "[redacted]".
+func Redact(text string) string {
+	lower := strings.ToLower(text)
+	for _, s := range shapes() {
+		if s.mayBeIn(lower) {
+			text = s.pattern().ReplaceAllLiteralString(text, "[redacted]")
+		}
+	}
+	return text
+}
+
+// holdsSecret is [LooksSecret] for one who also knows the configured keys.
+func holdsSecret(text string, keys []string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(text, key) }) || LooksSecret(text)
+}
