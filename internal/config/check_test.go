@@ -18,7 +18,7 @@ func TestAMistakeIsNamedWithItsLineAndItsFix(t *testing.T) {
 		{"dotted key", "\n\nruntime.retry.max_retry = 1", `3: unknown key "max_retry" in [runtime.retry]; did you mean "max_retries"?`},
 		{"inline table", "\nruntime = { tools = { approvl_mode = 'ask' } }", `2: unknown key "approvl_mode" in [runtime.tools]`},
 		{"after a long string", "[profiles.a]\nsystem_prompt = '''\nmodl = 1\n'''\nmodl = 'a'", `5: unknown key "modl"`},
-		{"misspelt in an unsupported table", "[memory]\nauto_recal = true", `2: unknown key "auto_recal" in [memory]; did you mean "auto_recall"?`},
+		{"misspelt beside an unsupported key", "[memory]\nauto_recal = true", `2: unknown key "auto_recal" in [memory]; did you mean "auto_recall"?`},
 		{"misspelt in a list of tables", "[[gateway.bindings]]\nchat_id = 1\n[[gateway.bindings]]\nchatid = 2", `4: unknown key "chatid"`},
 		{"like no key", "[logging]\ncolour = true", `2: unknown key "colour" in [logging]; use one of: level, file`},
 		{"control character", `"a\u001b" = 1`, `1: unknown key "a\x1b"`},
@@ -26,7 +26,7 @@ func TestAMistakeIsNamedWithItsLineAndItsFix(t *testing.T) {
 		{"wrong table", "[defaults]\napproval_mode = 'ask'", `2: unknown key "approval_mode" in [defaults]; it belongs in [runtime.tools]`},
 		{"no table", "model = 'a:b'", `1: unknown key "model"; it belongs in [defaults] or in [profiles.<id>]`},
 		{"parent table", "[runtime]\nmax_retries = 1", `2: unknown key "max_retries" in [runtime]; it belongs in [runtime.retry]`},
-		{"appended to an unsupported table", "[memory]\nauto_recall = true\napi_key = 'k'", `3: unknown key "api_key" in [memory]; it belongs in [providers.<id>]`},
+		{"appended to another table", "[memory]\nauto_recall = true\napi_key = 'k'", `3: unknown key "api_key" in [memory]; it belongs in [providers.<id>]`},
 		{"wrong table and misspelt", "[gateway]\napprovl_mode = 'ask'", `2: unknown key "approvl_mode" in [gateway]; did you mean "approval_mode", which belongs in [runtime.tools]?`},
 		{"table in the wrong place", "[tools]\napproval_mode = 'ask'", `1: unknown table [tools]; it belongs at [runtime.tools]`},
 		{"provider without a name", "[providers]\nbase_url = 'http://a'", `2: "base_url" in [providers] belongs in a table with a name of your choice: [providers.<id>]`},
@@ -114,8 +114,8 @@ func TestProblemsAreBounded(t *testing.T) {
 }
 
 func TestUpstreamSettingsWarnAndChangeNothing(t *testing.T) {
-	m := newMachine(t, `[memory]
-auto_recall = false
+	m := newMachine(t, `[automation]
+daily_brief = false
 [runtime.compaction]
 enabled = false
 [defaults]
@@ -139,7 +139,7 @@ engine = "@fast"
 	}
 	const ending = " is not supported, and has no effect"
 	want := []string{
-		":1: [memory]" + ending, ":3: [runtime.compaction]" + ending, `:6: "thinking_level" in [defaults]` + ending,
+		":1: [automation]" + ending, ":3: [runtime.compaction]" + ending, `:6: "thinking_level" in [defaults]` + ending,
 		":7: [gateway.bindings]" + ending, ":11: [gateway.telegram]" + ending, ":13: [model_roles]" + ending,
 	}
 	if !slices.Equal(warnings, want) {
