@@ -10,7 +10,8 @@
 //
 // A conversation starts with its first message and stops when it has been idle.
 // Beside them stand the scheduler, which hands out slots, the bus, which carries
-// events, and the store actor, which applies retention.
+// events, and the store actor, which applies retention. The grains
+// skills/<scope> each hold a snapshot of a scope's [Skills] until its files change.
 //
 // # Promises
 //

@@ -19,12 +19,14 @@ const (
 	schedulerName     = "scheduler"
 	conversationsName = "conversations"
 	recoveryName      = "recovery"
+	registryName      = "registry"
 
 	conversationKind = "conversation"
 	coordinatorKind  = "coordinator"
 	workerKind       = "worker"
 	sessionKind      = "session"
 	runKind          = "run"
+	skillsKind       = "skills"
 )
 
 // registerGrains makes the grains kinds of a protoactor cluster. It is never
@@ -36,6 +38,7 @@ func (r *Runtime) registerGrains() {
 		workerKind:      func() supervisors.Actor { return &worker{Runtime: r} },
 		sessionKind:     func() supervisors.Actor { return &session{Runtime: r} },
 		runKind:         func() supervisors.Actor { return &run{Runtime: r} },
+		skillsKind:      func() supervisors.Actor { return &registry{Runtime: r} },
 	} {
 		r.kinds[kind] = cluster.NewKind(kind, supervisors.Props(newActor))
 	}
@@ -80,7 +83,13 @@ func (l localLookup) Get(grain *cluster.ClusterIdentity) *actor.PID {
 	ctx, cancel := context.WithTimeout(context.Background(), activationWait)
 	defer cancel()
 	// A failure leaves the grain absent, which the caller has to handle anyway.
-	_, _ = l.tree.Lookup(conversationsName).StartChild(ctx, l.conversation(grain.Identity))
+	if grain.Kind == skillsKind {
+		child := l.grain(skillsKind, grain.Identity)
+		child.Restart = supervisors.Transient
+		_, _ = l.tree.Lookup(registryName).StartChild(ctx, child)
+	} else {
+		_, _ = l.tree.Lookup(conversationsName).StartChild(ctx, l.conversation(grain.Identity))
+	}
 	if ref := l.tree.Lookup(grain.Kind + "/" + grain.Identity); ref != nil {
 		return ref.PID()
 	}
@@ -102,7 +111,7 @@ func (r *Runtime) find(address string) *supervisors.Ref {
 
 // sleeps reports whether grains of a kind are activated by their first message.
 func sleeps(kind string) bool {
-	return kind == coordinatorKind || kind == workerKind || kind == sessionKind
+	return kind == coordinatorKind || kind == workerKind || kind == sessionKind || kind == skillsKind
 }
 
 // call delivers message once, waiting out a restart or a passivation if it must.

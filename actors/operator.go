@@ -34,6 +34,9 @@ func (r *Runtime) Ask(ctx context.Context, address string, message any) (any, er
 	case messages.Decide:
 		return r.decideAt(key, message)
 	}
+	if kind == skillsKind {
+		return r.askSkills(ctx, key, message)
+	}
 	if kind == runKind {
 		if reply, err := r.tree.Lookup(address).Call(ctx, message); err == nil {
 			return reply, nil
@@ -112,14 +115,16 @@ func (r *Runtime) parse(address string) (kind, key string, err error) {
 	switch {
 	case key != "" && kind == runKind:
 		return kind, clip(key, maxKeyBytes), nil
-	case key != "" && (sleeps(kind) || kind == conversationKind):
+	case key != "" && kind == skillsKind && r.skills != nil:
+		return kind, skillScope(key), nil
+	case key != "" && kind != skillsKind && (sleeps(kind) || kind == conversationKind):
 		key, err = r.resolveKey(key)
 		return kind, key, err
 	case !keyed && (kind == storeName || kind == busName || kind == schedulerName), r.tree.Lookup(address) != nil:
 		return kind, "", nil
 	}
 	return "", "", messages.Errorf(messages.CodeInvalidAddress,
-		"%.60q is no address; use coordinator/KEY, worker/KEY, session/KEY, run/ID, scheduler, or another from `lemon actor tree`", address)
+		"%.60q is no address; use coordinator/KEY, worker/KEY, session/KEY, run/ID, skills/global, scheduler, or another from `lemon actor tree`", address)
 }
 
 func (r *Runtime) canonical(address string) (string, error) {

@@ -22,7 +22,9 @@ type Options struct {
 	Tree     *supervisors.Tree
 	Store    *persistence.Store
 	Executor Executor
-	Limits   Limits
+	// Skills, if set, is served by the grains skills/<scope>.
+	Skills Skills
+	Limits Limits
 	// OneShot marks a process that lives only as long as its commands. The runs
 	// that it accepts are cancelled, not resumed, by a later process.
 	OneShot bool
@@ -56,6 +58,7 @@ type Runtime struct {
 	tree      *supervisors.Tree
 	store     *persistence.Store
 	executor  Executor
+	skills    Skills
 	limits    Limits
 	oneShot   bool
 	onReceipt func(messages.Run)
@@ -63,14 +66,15 @@ type Runtime struct {
 	// that its run goes on without it, and its writes are refused.
 	stopGrace time.Duration
 
-	claiming sync.Map // the IDs of runs that are asking for a slot
-	reaped   sync.Once
-	leases   sync.Map // run ID to context.Context
-	boot     string   // tells this process's work from an earlier one's
-	grains   *cluster.Cluster
-	kinds    map[string]*cluster.Kind
-	awake    atomic.Int64 // conversations in memory
-	adopted  atomic.Bool  // whether a lasting process will take over this one's runs
+	claiming   sync.Map // the IDs of runs that are asking for a slot
+	reaped     sync.Once
+	leases     sync.Map // run ID to context.Context
+	boot       string   // tells this process's work from an earlier one's
+	grains     *cluster.Cluster
+	kinds      map[string]*cluster.Kind
+	awake      atomic.Int64 // conversations in memory
+	registries atomic.Int64 // skill grains in memory
+	adopted    atomic.Bool  // whether a lasting process will take over this one's runs
 }
 
 var _ messages.Submitter = (*Runtime)(nil)
@@ -78,7 +82,7 @@ var _ messages.Submitter = (*Runtime)(nil)
 // New returns a runtime, which works once [Runtime.Children] are running in the tree.
 func New(options Options) *Runtime {
 	r := &Runtime{
-		tree: options.Tree, store: options.Store, executor: options.Executor, limits: options.Limits,
+		tree: options.Tree, store: options.Store, executor: options.Executor, skills: options.Skills, limits: options.Limits,
 		oneShot: options.OneShot, onReceipt: options.OnReceipt, stopGrace: 5 * time.Second, boot: uuid.NewString()[:13],
 	}
 	r.registerGrains()
@@ -93,7 +97,7 @@ func (r *Runtime) Children(relied ...supervisors.Child) []supervisors.Child {
 		supervisors.Worker(storeName, func() supervisors.Actor { return &janitor{Runtime: r} }),
 		supervisors.Worker(busName, func() supervisors.Actor { return newBus(r.limits.SubscriberEvents) }),
 		supervisors.Worker(schedulerName, func() supervisors.Actor { return &scheduler{Runtime: r} }),
-	}, relied, []supervisors.Child{
+	}, r.registrySupervisor(), relied, []supervisors.Child{
 		supervisors.Spec{
 			Name:     conversationsName,
 			Strategy: supervisors.Dynamic,

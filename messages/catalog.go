@@ -31,7 +31,11 @@ func Catalog() []Type {
 		describe[Cancel]("End a run, or all of a session's.", "coordinator", "run"),
 		describe[Decide]("Answer the approval that a run waits for.", "run"),
 		describe[History]("Show the session's newest entries.", "session"),
-		describe[Inspect]("Show the actor's state.", "coordinator", "worker", "session", "run", "scheduler", "bus", "store"),
+		describe[ListSkills]("List the winning skill of each key.", "skills"),
+		describe[FindSkills]("Rank the skills by how well they fit some words.", "skills"),
+		describe[GetSkill]("Describe one skill.", "skills"),
+		describe[RefreshSkills]("Read the scope's folders again, whether or not they seem changed.", "skills"),
+		describe[Inspect]("Show the actor's state.", "coordinator", "worker", "session", "run", "skills", "scheduler", "bus", "store"),
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 // that is never scraped does not build a registry.
 type metrics struct {
 	commits, updates, commitNanos atomic.Int64
+	skillScans                    atomic.Int64
 	restarts, uncertain           atomic.Int64
 	inputTokens, outputTokens     atomic.Int64
 	runs                          map[messages.Status]*atomic.Int64
@@ -74,6 +75,7 @@ func (m *metrics) collect(out chan<- prometheus.Metric, load messages.Load) {
 	counter("tokens_total", "Tokens of runs that have ended.", &m.outputTokens, prometheus.Labels{"kind": "output"})
 	counter("uncertain_calls_total", "Tool calls whose outcome is unknown.", &m.uncertain, nil)
 	counter("actor_restarts_total", "Restarts of actors.", &m.restarts, nil)
+	counter("skill_scans_total", "Times that the folders of a scope of skills were read.", &m.skillScans, nil)
 	counter("store_commits_total", "Synced commits.", &m.commits, nil)
 	counter("store_updates_total", "Updates that shared those commits.", &m.updates, nil)
 	emit(prometheus.CounterValue, "store_commit_seconds_total", "Time spent committing.", time.Duration(m.commitNanos.Load()).Seconds(), nil)

@@ -1,11 +1,8 @@
 package skills
 
 import (
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 )
 
 // The states of a skill. It has the first that applies.
@@ -48,47 +45,4 @@ func (e Entry) Usable() bool { return e.State == Active || e.State == NotReady }
 
 func (m Manifest) runsHere() bool {
 	return len(m.Platforms) == 0 || slices.Contains(m.Platforms, "any") || slices.Contains(m.Platforms, runtime.GOOS)
-}
-
-// Host is what requirements are checked against.
-type Host struct {
-	Getenv func(name string) string
-	// HasTool reports whether the agent has a tool.
-	HasTool func(name string) bool
-}
-
-func (h Host) hasProgram(name string) bool {
-	isProgram := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
-	}
-	if filepath.IsAbs(name) {
-		return isProgram(name)
-	}
-	return slices.ContainsFunc(filepath.SplitList(h.Getenv("PATH")), func(dir string) bool {
-		return filepath.IsAbs(dir) && isProgram(filepath.Join(dir, name))
-	})
-}
-
-// checked returns the entry with its requirements checked now.
-func (e Entry) checked(host Host, hasProgram func(string) bool) Entry {
-	if !e.Usable() {
-		return e
-	}
-	lacking := func(names []string, has func(string) bool) []string {
-		return slices.DeleteFunc(slices.Clone(names), has)
-	}
-	e.Missing = Requirements{
-		Bins:  lacking(e.Requires.Bins, hasProgram),
-		Env:   lacking(e.Requires.Env, func(name string) bool { return host.Getenv(name) != "" }),
-		Tools: lacking(e.Requires.Tools, func(name string) bool { return host.HasTool(name) || hasProgram(name) }),
-	}
-	if !slices.ContainsFunc(e.Requires.AnyBins, hasProgram) {
-		e.Missing.AnyBins = e.Requires.AnyBins
-	}
-	e.State, e.Reason = Active, ""
-	if missing := e.Missing.List(); len(missing) > 0 {
-		e.State, e.Reason = NotReady, "needs "+strings.Join(missing, ", ")
-	}
-	return e
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"lemon/internal/suggest"
@@ -36,11 +37,7 @@ func Survey(places Places) ([]Entry, []Diagnostic) {
 		project = scan(places, true, nil, func(string) {})
 	}
 	entries, problems := merge(scan(places, false, nil, func(string) {}), project)
-	host := Host{Getenv: os.Getenv, HasTool: isOwnTool}
-	for i := range entries {
-		entries[i] = entries[i].checked(host, host.hasProgram)
-	}
-	return entries, problems
+	return new(programs).host(os.Getenv, isOwnTool).checkAll(entries), problems
 }
 
 func isOwnTool(name string) bool {
@@ -72,19 +69,22 @@ func indexOf(entries []Entry, key string) (int, error) {
 	return 0, messages.Errorf(messages.CodeNotFound, "there is no skill %.128q; `lemon skill list` shows the keys", key)
 }
 
-// shelf is what one scope held when it was read. It never changes.
+// shelf is what one scope held when it was read. Only merged changes.
 type shelf struct {
 	entries  []Entry // by precedence, and with no requirement checked
 	disabled []string
 	problems []Diagnostic
 	// identity is a hash of all that was read.
 	identity string
+	places   Places
+	// merged is the view of this shelf, over the global one if it is a project's.
+	merged atomic.Pointer[view]
 }
 
 // scan reads one scope, and parses only what has changed since the shelf before.
 // It calls depend with each path before it reads it.
 func scan(places Places, project bool, before *shelf, depend func(path string)) *shelf {
-	s, scope := &shelf{}, places.Scope(project)
+	s, scope := &shelf{places: places}, places.Scope(project)
 	depend(scope.LockFile())
 	depend(scope.ConfigFile())
 	locked, lockErr := ReadState[Lock](scope.LockFile())
@@ -121,7 +121,7 @@ func scan(places Places, project bool, before *shelf, depend func(path string)) 
 			fmt.Fprintln(identity, e.Path, e.ContentHash, e.Reason, e.SourceKind, e.Lock)
 		}
 	}
-	fmt.Fprintln(identity, s.disabled, s.problems)
+	fmt.Fprintln(identity, s.disabled, s.problems, places)
 	s.identity = hex.EncodeToString(identity.Sum(nil))
 	return s
 }
