@@ -70,11 +70,9 @@ func editLock(scope skills.Scope, edit func(*skills.Lock) error) error {
 		}
 		return edit(lock)
 	})
-	if err == nil {
-		err = syncDir(scope.State)
-	}
+	durable := err == nil && syncDir(scope.State) == nil
 	for _, st := range leftovers {
-		if err == nil {
+		if durable {
 			st.discard()
 		} else {
 			st.release()
@@ -84,7 +82,7 @@ func editLock(scope skills.Scope, edit func(*skills.Lock) error) error {
 }
 
 // commit puts the staged skill in place with its record, or with no record takes
-// the installed one away. Unless allowed fails, which is called under the lock.
+// the installed one away. It does neither if allowed, called under the lock, fails.
 func (in *Installer) commit(scope skills.Scope, st *staging, key string, record *skills.LockRecord, allowed func(*skills.Lock) error) error {
 	var undo func() error
 	err := editLock(scope, func(lock *skills.Lock) error {

@@ -38,6 +38,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestAKillLeavesTheOldSkillOrTheNew(t *testing.T) {
+	self, _ := os.Executable()
 	steps := []string{"fetched", "staged", "approved", "intended", "moved", "recorded"}
 	for operation, c := range map[string]struct {
 		before, after string
@@ -55,7 +56,7 @@ func TestAKillLeavesTheOldSkillOrTheNew(t *testing.T) {
 					m.gives(Installed)(m.install("./demo", yes))
 				}
 				m.skill("demo", "new")
-				cmd := exec.Command(os.Args[0], "die", m.dir, operation, step)
+				cmd := exec.Command(self, "die", m.dir, operation, step)
 				if output, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != -1 {
 					t.Fatalf("it was not killed: %v\n%s", err, output)
 				}

@@ -16,10 +16,7 @@ const listedFiles = 20
 // admit applies an audit's verdict, and asks whatever must be asked.
 func (in *Installer) admit(ctx context.Context, operation string, result Result, bundle audit.Bundle, options Options) error {
 	report := result.Audit
-	findings := ""
-	for _, line := range report.Summaries() {
-		findings += "\n  " + line
-	}
+	findings := strings.Join(append([]string{""}, report.Summaries()...), "\n  ")
 	if report.Verdict == audit.Block && options.Override != report.Token() {
 		stale := ""
 		if options.Override != "" {

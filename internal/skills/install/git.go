@@ -136,7 +136,11 @@ func listed(listing string, notice func(string)) ([]audit.File, string, error) {
 }
 
 func (c clone) git(ctx context.Context, input string, args ...string) ([]byte, error) {
-	options := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
+	options := []string{
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
+		// A stalled transfer ends of itself, even if Lemon is killed.
+		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120",
+	}
 	if args[0] != "clone" {
 		options = append(options, "--git-dir="+c.dir)
 	}

@@ -31,6 +31,7 @@ type machine struct {
 
 func newMachine(t *testing.T, settings string, environ ...string) machine {
 	m := machine{T: t, dir: t.TempDir()}
+	t.Chdir(m.dir)
 	m.write("home/config.toml", "[skills]\n"+settings)
 	var err error
 	m.Installer, err = installerAt(m.dir, environ...)

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -45,9 +46,7 @@ func (in *Installer) resolve(id string) (source, error) {
 	var err error
 	switch scheme, rest, _ := strings.Cut(id, ":"); {
 	case filepath.IsAbs(id), id == ".", id == "..", strings.HasPrefix(id, "./"), strings.HasPrefix(id, "../"):
-		if s.folder = filepath.Clean(id); !filepath.IsAbs(id) {
-			s.folder, err = filepath.Abs(filepath.Join(in.Places.Cwd, id))
-		}
+		s.folder, err = filepath.Abs(id)
 		s.id, s.key, s.kind, s.trust = s.folder, filepath.Base(s.folder), kindLocal, trusted
 	case scheme == "github", scheme == "gh":
 		err = s.onGitHub(in.config().GitHubURL, rest)
@@ -117,7 +116,7 @@ func (s *source) inRepository(address string) error {
 		return nil
 	}
 	parsed, err := url.Parse(s.url)
-	if err != nil || !strings.Contains(":"+protocols+":", ":"+parsed.Scheme+":") || start == 0 ||
+	if err != nil || !slices.Contains(strings.Split(protocols, ":"), parsed.Scheme) || start == 0 ||
 		strings.HasPrefix(parsed.Host, "-") || strings.HasPrefix(repository, "-") || parsed.Host == "" && parsed.Scheme != "file" {
 		return badSource(s.id, "a git URL begins with https://, http://, ssh://, git://, file:// or git@host:")
 	}
