@@ -31,7 +31,7 @@ type Memory struct {
 func (p *project) tightenFeatures(s *Settings) {
 	tighten := func(name string, own *Feature, wanted Feature) {
 		if states := featureStates(); slices.Index(states, string(wanted)) > slices.Index(states, string(*own)) {
-			p.refuse(keyPath{"features", name}, "a project may not loosen it from "+quoteValue(string(*own)))
+			p.refuse(keyPath{"features", name}, "a project may not loosen it from "+quoteValue(*own))
 		} else if wanted != "" {
 			*own = wanted
 		}

@@ -76,7 +76,7 @@ func mustBe(allowed string, value any) error {
 
 func quoteValue(value any) string {
 	switch value := value.(type) {
-	case string:
+	case string, Feature:
 		return fmt.Sprintf("%.80q", value)
 	case table:
 		return "a table"
