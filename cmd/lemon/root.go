@@ -21,6 +21,7 @@ func (a *app) commands() []*cobra.Command {
 		a.actorCommand(),
 		a.profileCommand(),
 		a.skillCommand(),
+		a.learnCommand(),
 		a.simCommand(),
 		a.configCommand(),
 		a.demoCommand(),

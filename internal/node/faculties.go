@@ -5,6 +5,7 @@ import (
 
 	"lemon/internal/faculty"
 	"lemon/internal/profile"
+	"lemon/internal/skills/author"
 )
 
 // faculties lists what takes part in every turn, in the order of the prompt:
@@ -13,6 +14,7 @@ func (n *Node) faculties() []faculty.Faculty {
 	return []faculty.Faculty{
 		profile.Faculty{},
 		n.skills,
+		author.NewFaculty(n.config, n.skills.Refresh),
 		n.memory,
 	}
 }

@@ -88,7 +88,7 @@ func (n *Node) supervision() supervisors.Spec {
 	// store, bus, scheduler, registry, cluster, memory, conversations
 	children := n.runtime.Children(append(n.whenClustered(n.delegate.Cluster.Child()), permanent("memory", n.followReceipts))...)
 	if !n.endpoint.Temporary {
-		children = append(children, n.runtime.Recovery())
+		children = append(children, n.runtime.Recovery(), permanent("curator", n.tendSkills))
 	}
 	children = append(children, n.whenClustered(permanent("fates", n.delegate.LearnFates), permanent("evictions", n.delegate.EvictRemoved))...)
 	children = append(children,

@@ -21,6 +21,8 @@ const (
 	keptReports = 100
 	// maxReviewed bounds the skills that one review prompt lists.
 	maxReviewed = 200
+	// reviewSession starts the session key of a review.
+	reviewSession = "curator:"
 )
 
 // upkeepTools are all that a review may use.
@@ -99,10 +101,10 @@ func (c Curator) Run(ctx context.Context, ages Ages, reviewer messages.Submitter
 		}
 		if reviewer != nil && run.ReviewPrompt != "" {
 			// The key holds until this run is recorded, so a crash cannot submit twice.
+			key := fmt.Sprintf("%s%s:%.12s", reviewSession, run.Scope, digest(fmt.Sprint(c.stateFile(), state.Runs, state.LastRunAt.Unix())))
 			accepted, err := reviewer.Submit(ctx, messages.Submit{
-				Prompt: run.ReviewPrompt, Cwd: c.Places.Cwd,
-				IdempotencyKey: fmt.Sprintf("curator:%.16s:%d:%d", digest(c.stateFile()), state.Runs, state.LastRunAt.Unix()),
-				ToolPolicy:     messages.ToolPolicy{Allow: upkeepTools},
+				Prompt: run.ReviewPrompt, Cwd: c.Places.Cwd, SessionKey: key, IdempotencyKey: key,
+				ToolPolicy: messages.ToolPolicy{Allow: upkeepTools},
 			})
 			if run.ReviewRunID = accepted.RunID; err != nil {
 				run.ReviewError = err.Error()
@@ -158,6 +160,26 @@ const reviewPrompt = `Tidy the skills listed below, which agents wrote in the %s
 Read them with read_skill. Where a narrow skill is one case of a broader job, fold it into a broad skill with skill_manage: best by patching one that exists, next by adding a support file to it, and last by creating a new one. Then archive the skill that was absorbed. Delete nothing, and leave alone what is already distinct. End by saying what you changed.
 
 `
+
+// mayReview holds a review to the curator's own promises, whatever its model does.
+func (w Workshop) mayReview(action, key string) error {
+	entry, err := skills.Find(w.Places, key)
+	if action == "create" && err != nil {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	usage, err := skills.ReadState[skills.Usage](w.Places.Scope(entry.Scope == skills.Project).UsageFile())
+	switch standing := assess(entry, usage.Skills[key], Ages{}, now()); {
+	case err != nil:
+		return err
+	case !standing.AgentMade || standing.Lifecycle == pinned:
+		return fmt.Errorf("the curator leaves %q alone, since it is pinned or no agent made it", key)
+	case action == "delete":
+		return errors.New("the curator deletes no skill; archive it")
+	}
+	return nil
+}
 
 func (run Curation) count(to string) int {
 	return len(slices.DeleteFunc(slices.Clone(run.Transitions), func(t Transition) bool { return t.To != to }))

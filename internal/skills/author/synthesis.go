@@ -104,7 +104,7 @@ func objection(document memory.Document) string {
 		return "it is too short"
 	case memory.LooksSecret(prompt + "\n" + answer):
 		return "it seems to hold a secret"
-	case categoryOf(document) == "":
+	case categoryOf(document) == "" || strings.HasPrefix(document.SessionKey, reviewSession):
 		return "it is no task"
 	}
 	all := sentences(answer)
@@ -137,7 +137,6 @@ func categoryOf(document memory.Document) string {
 			return family.category
 		}
 	}
-	// Work on skills and notes is upkeep, such as the curator's own review.
 	if slices.ContainsFunc(document.ToolsUsed, func(tool string) bool { return !slices.Contains(upkeepTools, tool) }) {
 		return "general"
 	}

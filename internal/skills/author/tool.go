@@ -95,6 +95,11 @@ func (f *Faculty) plan(env tools.Env, p params) (tools.Plan, error) {
 	if err := checkKey(p.Name); err != nil {
 		return tools.Plan{}, err
 	}
+	if strings.HasPrefix(env.SessionKey, reviewSession) {
+		if err := w.mayReview(p.Action, p.Name); err != nil {
+			return tools.Plan{}, err
+		}
+	}
 	var plan tools.Plan
 	var err error
 	switch move := Move(p.Action); move {

@@ -29,7 +29,7 @@ type Upkeep struct {
 	// LastWork returns when the node last had a run.
 	LastWork func() (time.Time, error)
 	Refresh  func()
-	// Trouble is told what failed, which is tried again at the next waking.
+	// Trouble is told what failed, which is tried again later.
 	Trouble func(error)
 
 	passed  time.Time
