@@ -57,11 +57,12 @@ func gather(ctx context.Context, cwd string, private, sources []string) (*harves
 			return nil, messages.Errorf(messages.CodeUsage, "source %d has %d bytes; give a path or URL of 1 to %d", i+1, len(source), maxReference)
 		}
 		var err error
-		if strings.Contains(source, "://") {
+		switch {
+		case strings.Contains(source, "://"):
 			err = h.fetch(ctx, source)
-		} else if filepath.IsAbs(source) {
+		case filepath.IsAbs(source):
 			err = h.read(ctx, source, private)
-		} else {
+		default:
 			err = h.read(ctx, filepath.Join(cwd, source), private)
 		}
 		if err != nil {
