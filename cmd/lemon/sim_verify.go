@@ -19,6 +19,9 @@ BUNDLE is a folder or a .tar.gz. No model is called. The first event or field
 that differs is named, with both values.`,
 		ValidArgsFunction: anyFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if suite.Holds(args[0]) {
+				return usagef("%s is a suite or a league; replay all of its games with `lemon sim verify %[1]s`", args[0])
+			}
 			bundle, err := openBundle(args[0])
 			if err != nil {
 				return err

@@ -51,7 +51,7 @@ func (h *Host) newModel(spec Spec) (*model, error) {
 func (m *model) Decide(ctx context.Context, d *sim.Decision) error {
 	clock := m.newClock()
 	turn := &modelTurn{model: m, decision: d, transcript: record(d), retrying: ai.WithRetry(clock, m.host.Config.Retry())}
-	turn.transcript.Scripted = m.target.Script != ""
+	turn.transcript.Model, turn.transcript.Scripted = m.name, m.target.Script != ""
 	stage := &agent.Stage{System: d.System, Answer: turn.answer}
 	for _, tool := range turn.transcript.Tools {
 		stage.Tools = append(stage.Tools, ai.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Parameters})

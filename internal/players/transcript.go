@@ -10,8 +10,9 @@ import (
 
 // transcript is what a player was shown and said in one decision. It goes into a
 // bundle, so it holds nothing secret, local or random: a result belongs to a call
-// by its order, and not by an ID.
+// by its order, and not by an ID. A model's holds a [sim.Record].
 type transcript struct {
+	Model    string       `json:"model,omitempty"`
 	Scripted bool         `json:"scripted,omitempty"`
 	System   string       `json:"system"`
 	Prompt   string       `json:"prompt"`
@@ -28,10 +29,10 @@ type toolSchema struct {
 
 // said is a reply, a tool's result or the nudge.
 type said struct {
-	Role     ai.Role    `json:"role"`
-	Thinking string     `json:"thinking,omitempty"`
-	Text     string     `json:"text,omitempty"`
-	Calls    []saidCall `json:"calls,omitempty"`
+	Role     ai.Role        `json:"role"`
+	Thinking string         `json:"thinking,omitempty"`
+	Text     string         `json:"text,omitempty"`
+	Calls    []sim.SaidCall `json:"calls,omitempty"`
 
 	Served     string         `json:"served_model,omitempty"`
 	Sampling   map[string]any `json:"sampling,omitempty"`
@@ -40,12 +41,6 @@ type said struct {
 
 	Tool    string `json:"tool,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
-}
-
-// saidCall has its arguments as the text that was written, which need not be JSON.
-type saidCall struct {
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
 }
 
 // record begins a decision's transcript.
@@ -65,7 +60,7 @@ func (t *transcript) reply(reply ai.Message) {
 	}
 	for _, block := range reply.Content {
 		if s.Thinking += block.Thinking; block.Type == ai.ToolCallBlock {
-			s.Calls = append(s.Calls, saidCall{Name: block.Name, Arguments: string(arguments(block))})
+			s.Calls = append(s.Calls, sim.SaidCall{Name: block.Name, Arguments: string(arguments(block))})
 		}
 	}
 	t.Messages = append(t.Messages, s)

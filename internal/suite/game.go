@@ -2,6 +2,8 @@ package suite
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path"
@@ -33,6 +35,8 @@ type game struct {
 	// report is nil until the game is finished, and failure says why.
 	report  *sim.Report
 	failure string
+	// digest is the same for two finished games only if they are one game twice.
+	digest string
 	// culprit is the competitor whose failure stopped it, if one did.
 	culprit string
 }
@@ -103,11 +107,24 @@ func (c Checker) replay(folder string, s *Spec, g *game) error {
 	if err == nil {
 		err = g.isFiledRightly(s, bundle, report)
 	}
+	if err == nil {
+		g.digest, err = digest(bundle, report)
+	}
 	if err != nil {
 		return within(g.dir, err)
 	}
 	g.report, g.failure = &report, ""
 	return nil
+}
+
+// digest covers who played, what happened and what it took, and not the pages.
+func digest(bundle *sim.Bundle, report sim.Report) (string, error) {
+	var manifest struct{ Integrity map[string]string }
+	if err := bundle.JSON("manifest.json", &manifest); err != nil {
+		return "", err
+	}
+	data, err := json.Marshal([]any{report.Outcome, manifest.Integrity["events_sha256"]})
+	return fmt.Sprintf("%x", sha256.Sum256(data)), err
 }
 
 func (g *game) isFiledRightly(s *Spec, bundle *sim.Bundle, report sim.Report) error {

@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -115,17 +116,24 @@ func rate(inputs []input) (*Result, error) {
 	var ids []string
 	suites, played := map[string]int{}, map[string][]string{}
 	for _, in := range inputs {
-		for _, c := range in.spec.Competitors {
+		ids = append(ids, in.spec.ids()...)
+	}
+	f.Pairwise = ratings.NewTable(ids)
+	seen := map[[2]string]bool{}
+	for _, in := range inputs {
+		s := in.spec
+		counted, repeated := in.compare(f.Pairwise, seen)
+		if repeated > 0 {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s repeats %d comparison(s) of identical games in another suite; each is counted once", in.name, repeated))
+		}
+		if repeated > 0 && counted == 0 {
+			continue
+		}
+		for _, c := range s.Competitors {
 			if suites[c.ID]++; !slices.Contains(played[c.ID], c.described()) {
 				played[c.ID] = append(played[c.ID], c.described())
 			}
 		}
-		ids = append(ids, in.spec.ids()...)
-	}
-	f.Pairwise = ratings.NewTable(ids)
-	for _, in := range inputs {
-		s := in.spec
-		s.compare(in.games, f.Pairwise)
 		f.Sources = append(f.Sources, source{in.name, s.Scenario, s.Preset, s.metric()})
 		r.Board.Facts = append(r.Board.Facts, Fact{in.name, s.Scenario + ", by " + s.metric().Name})
 		for _, failed := range in.Board.Failures {
@@ -150,8 +158,13 @@ func rate(inputs []input) (*Result, error) {
 }
 
 // compare adds a suite's comparisons. A failed seed is worse than any value, so
-// failing never helps. A seed that nobody finished says nothing.
-func (s *Spec) compare(games []*game, table ratings.Table) {
+// failing never helps. A seed that nobody finished says nothing, nor does a
+// pair of games that has been seen.
+func (in input) compare(table ratings.Table, seen map[[2]string]bool) (counted, repeated int) {
+	s, games := in.spec, in.games
+	// A failure has no bundle, and so is known by its suite.
+	whole := sha256.Sum256(in.files[0].data)
+	key := func(g *game) string { return g.seats[0].ID + " " + cmp.Or(g.digest, fmt.Sprint(whole, g.dir)) }
 	for seed := range s.Seeds {
 		var field []*game
 		for i := range s.Competitors {
@@ -162,6 +175,12 @@ func (s *Spec) compare(games []*game, table ratings.Table) {
 		}
 		for i, a := range field {
 			for _, b := range field[:i] {
+				pair := [2]string{min(key(a), key(b)), max(key(a), key(b))}
+				if seen[pair] {
+					repeated++
+					continue
+				}
+				seen[pair], counted = true, counted+1
 				sign := 0
 				switch {
 				case a.report != nil && b.report != nil:
@@ -175,4 +194,5 @@ func (s *Spec) compare(games []*game, table ratings.Table) {
 			}
 		}
 	}
+	return counted, repeated
 }

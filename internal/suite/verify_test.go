@@ -57,6 +57,18 @@ func TestVerifyCatchesEachEdit(t *testing.T) {
 	}
 }
 
+func TestIdenticalGamesAreRatedOnce(t *testing.T) {
+	first, overlapping := &Runner{}, &Runner{}
+	play(t, first, spec(t, noughts))
+	play(t, overlapping, spec(t, strings.Replace(noughts, "[3, 1, 2]", "[2, 4]", 1)))
+	for comparisons, other := range map[string]string{"6": clone(t, first.Out), "8": overlapping.Out} {
+		result, err := checker.Rate(t.Context(), []string{first.Out, other}, "")
+		if check(t, err); row(result, "perfect").Cells[1] != comparisons || !strings.Contains(strings.Join(result.Warnings, ""), "counted once") {
+			t.Errorf("want %s comparisons, got %v and %q", comparisons, row(result, "perfect").Cells, result.Warnings)
+		}
+	}
+}
+
 func TestABundleOfOtherSettingsIsCaught(t *testing.T) {
 	const text = "scenario = 'vending_bench'\nseeds = [1]\nsettings.max_days = 2\n[[competitors]]\noffline_strategy = 'baseline'"
 	short, long := &Runner{}, &Runner{}

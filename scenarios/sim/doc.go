@@ -17,4 +17,6 @@
 //   - A product that is added to is wrapped in float64(), or Go may fuse the two
 //     on some processors.
 //   - Released rules never change. A change is a new [Info.Rules] beside the old.
+//   - Strategies are part of the rules, since replay holds a scripted seat to its
+//     own. That includes random play, which follows the tools' order and parameters.
 package sim

@@ -42,6 +42,10 @@ type game struct {
 	log      *Log
 	// replaying spares the frames, which nothing would read.
 	replaying bool
+	// strategies has those that a replay holds seats to, and strayed the first
+	// decision that departs from one.
+	strategies map[string]string
+	strayed    error
 
 	actions []action
 	moments []moment
@@ -66,7 +70,7 @@ type moment struct {
 // newGame starts a game. each, if set, makes it a replay, which takes no frames,
 // and is told of every event after the start.
 func (s *Scenario) newGame(setup Setup, each func(*game)) (g *game, err error) {
-	g = &game{scenario: s, setup: setup, log: &Log{}, minds: map[[2]string]*mind{}}
+	g = &game{scenario: s, setup: setup, log: &Log{}, minds: map[[2]string]*mind{}, strategies: map[string]string{}}
 	if g.world, err = s.start(setup, g.log); err != nil {
 		return nil, usagef("in the settings of %s, %v", s.Name, err)
 	}
@@ -231,8 +235,16 @@ func (g *game) redo(recorded action) error {
 		return mismatchf("decision %d comes after the game is over", len(g.actions)+1)
 	}
 	d := g.begin(turn)
+	var due []Call
+	strategy, held := g.strategies[turn.Seat]
+	if held = held && g.strayed == nil; held {
+		due = g.world.script(strategy, turn, d.scriptRand())
+	}
 	for _, call := range recorded.Calls {
 		d.call(call)
+	}
+	if held {
+		d.heldTo(strategy, due, recorded.End)
 	}
 	d.action.Usage, d.action.Transcript = recorded.Usage, recorded.Transcript
 	return d.end(recorded.End)

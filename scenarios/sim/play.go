@@ -205,7 +205,11 @@ func (d *deciding) script(strategy string) error {
 
 func (t *table) ask(ctx context.Context, seat Seat, d *deciding) (err error) {
 	decision, how := d.decision(), ""
+	decision.player = seat.Name
 	failure := seat.Player.Decide(ctx, decision)
+	if !decision.Usage.possible() {
+		decision.Usage = Usage{} // unknown, so that a server's nonsense cannot spoil the bundle
+	}
 	t.spend(&decision.Usage)
 	switch {
 	case failure == nil || d.over:

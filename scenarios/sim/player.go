@@ -62,11 +62,14 @@ type Decision struct {
 	Tools []Tool
 
 	// Usage and Transcript are for the player to fill in, and are recorded.
-	// Transcript becomes a JSON object.
+	// Transcript becomes a JSON object. A model's must hold a [Record], or the
+	// bundle does not replay.
 	Usage      Usage
 	Transcript any
 
 	deciding *deciding
+	player   string
+	said     []SaidCall
 }
 
 const (
@@ -76,8 +79,13 @@ const (
 
 // Call makes a call with arguments as the player wrote them.
 func (d *Decision) Call(tool string, arguments json.RawMessage) Result {
+	d.said = append(d.said, SaidCall{Name: strings.ToValidUTF8(tool, "?"), Arguments: string(arguments)})
+	return d.deciding.call(readCall(tool, arguments, maxArgumentBytes))
+}
+
+func readCall(tool string, arguments []byte, limit int) Call {
 	call := Call{Name: strings.ToValidUTF8(tool[:min(len(tool), maxNameBytes)], "?")}
-	if len(bytes.TrimSpace(arguments)) > 0 && (len(arguments) > maxArgumentBytes || json.Unmarshal(arguments, &call.Args) != nil) {
+	if len(bytes.TrimSpace(arguments)) > 0 && (len(arguments) > limit || json.Unmarshal(arguments, &call.Args) != nil) {
 		call.Args, call.Malformed = nil, true
 	}
 	// No parameter is a list or an object, and a record of one could nest too deeply to be read.
@@ -87,7 +95,7 @@ func (d *Decision) Call(tool string, arguments json.RawMessage) Result {
 			call.Args[name] = []any{}
 		}
 	}
-	return d.deciding.call(call)
+	return call
 }
 
 // Scripted returns the calls that one of the scenario's strategies would make,

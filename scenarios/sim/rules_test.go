@@ -136,8 +136,12 @@ type player func(*sim.Decision) error
 
 func (p player) Decide(_ context.Context, d *sim.Decision) error {
 	d.Usage = sim.Usage{InputTokens: 10, CostUSD: new(0.25)}
-	d.Transcript = map[string]string{"prompt": d.Prompt()}
-	return p(d)
+	err := p(d)
+	d.Transcript = struct {
+		sim.Record
+		Prompt string `json:"prompt"`
+	}{d.Record(), d.Prompt()}
+	return err
 }
 
 func call(d *sim.Decision, tool string, args sim.Args) sim.Result {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 )
@@ -105,7 +106,7 @@ func (s *Scenario) upstreamOutcome(bundle *Bundle, manifest manifestFile) (outco
 		if err := bundle.JSON(usageName, &usage); err != nil {
 			return outcome, err
 		}
-		if err := usage.agreesWith(manifest.Agent); err != nil {
+		if err := cmp.Or(usage.agreesWith(manifest.Agent), usage.addsUp()); err != nil {
 			return outcome, err
 		}
 	}

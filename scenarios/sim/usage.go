@@ -1,6 +1,10 @@
 package sim
 
-import "math"
+import (
+	"maps"
+	"math"
+	"slices"
+)
 
 // Usage is what decisions have taken.
 type Usage struct {
@@ -10,6 +14,18 @@ type Usage struct {
 	CacheWriteTokens int `json:"cache_write_tokens"`
 	// CostUSD is nil if it is not known, which is not the same as free.
 	CostUSD *float64 `json:"cost_usd"`
+}
+
+// maxUsage is beyond any real count or cost, and keeps sums from overflowing.
+const maxUsage = 1e12
+
+func believable(figures ...float64) bool {
+	return !slices.ContainsFunc(figures, func(f float64) bool { return !(f >= 0 && f <= maxUsage) })
+}
+
+func (u Usage) possible() bool {
+	return believable(float64(u.InputTokens), float64(u.OutputTokens), float64(u.CacheReadTokens), float64(u.CacheWriteTokens)) &&
+		(u.CostUSD == nil || believable(*u.CostUSD))
 }
 
 // Tally is the usage of many decisions, and how they went.
@@ -97,4 +113,26 @@ func (g *game) usage(seats []Seat) usageFile {
 	}
 	file.Totals, file.CostKnown = file.Totals.rounded(), file.Totals.CostUSD != nil
 	return file
+}
+
+// addsUp checks upstream's file, which no replay gives.
+func (u usageFile) addsUp() error {
+	sum := NewTally()
+	tallies := []Tally{u.Totals}
+	for _, id := range slices.Sorted(maps.Keys(u.Actors)) {
+		sum, tallies = sum.Plus(u.Actors[id].Tally), append(tallies, u.Actors[id].Tally)
+	}
+	for _, t := range tallies {
+		if !t.possible() || !believable(float64(t.Decisions), float64(t.Rejections), float64(t.Fallbacks)) {
+			return invalidf("%s has a usage that is negative or beyond belief: %s", usageName, encoded(t))
+		}
+	}
+	// Each cost is rounded on its own.
+	if total := u.Totals.CostUSD; total != nil && sum.CostUSD != nil && math.Abs(*total-*sum.CostUSD) <= 1e-6*float64(len(u.Actors)) {
+		sum.CostUSD = total
+	}
+	if d := Compare(u.Totals, sum); d != nil {
+		return mismatchf("%s: totals.%s is recorded as %s, but the actors add up to %s", usageName, d.Path, d.A, d.B)
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -179,11 +178,21 @@ func (s *Scenario) replay(bundle *Bundle, config configFile, each func(*game)) (
 	if ids := g.world.seats(); !slices.EqualFunc(config.Seats, ids, func(seat Seat, id string) bool { return seat.ID == id }) {
 		return nil, nil, mismatchf("%s: the seats should be %v", configName, ids)
 	}
+	for _, seat := range config.Seats {
+		if seat.Kind == Scripted && !slices.Contains(s.Strategies, seat.Name) {
+			return nil, nil, invalidf("%s: %s has no strategy %.60q", configName, s.Name, seat.Name)
+		} else if seat.Kind == Scripted {
+			g.strategies[seat.ID] = seat.Name
+		}
+	}
 	recorded, err := bundle.Lines(actionsName)
 	for i, line := range recorded {
 		var a action
 		if err := json.Unmarshal(line, &a); err != nil {
 			return nil, nil, invalidf("%s, line %d cannot be read: %v", actionsName, i+1, err)
+		}
+		if a.Usage != nil && !a.Usage.possible() {
+			return nil, nil, invalidf("%s, line %d has a usage that is negative or beyond belief", actionsName, i+1)
 		}
 		if stuck := g.redo(a); stuck != nil {
 			return g, stuck, nil
@@ -227,34 +236,4 @@ func (g *game) agrees(bundle *Bundle, seats []Seat, hashes hashesFile, stuck err
 		}
 	}
 	return g.checkPlayers(bundle, seats)
-}
-
-// checkPlayers requires a record of each decision that a model is said to have made.
-func (g *game) checkPlayers(bundle *Bundle, seats []Seat) error {
-	recorded := map[string]bool{}
-	for _, line := range lines(bundle.files[transcriptsName]) {
-		var t struct {
-			Turn int
-			Seat string
-		}
-		if err := json.Unmarshal(line, &t); err != nil {
-			return invalidf("%s cannot be read: %v", transcriptsName, err)
-		}
-		recorded[fmt.Sprint(t.Turn, " ", t.Seat)] = true
-	}
-	for _, seat := range seats {
-		if !seat.knownKind() {
-			return invalidf("%s: there is no player of the kind %.20q", configName, seat.Kind)
-		}
-		for _, a := range g.actions {
-			switch {
-			case a.Seat != seat.ID:
-			case (a.Usage == nil) != (seat.Kind == Scripted):
-				return mismatchf("%s says that %s is %.20s, but decision %d is not", configName, seat.ID, seat.Kind, a.Turn)
-			case seat.Kind == Model && !recorded[fmt.Sprint(a.Turn, " ", a.Seat)]:
-				return mismatchf("%s has nothing of decision %d, which a model made", transcriptsName, a.Turn)
-			}
-		}
-	}
-	return nil
 }

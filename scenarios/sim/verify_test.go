@@ -88,7 +88,15 @@ func TestVerifyNamesEachEdit(t *testing.T) {
 		"a scenario's file":       {b.with("more/places.json", "3", "0"), mismatch, "more/places.json: [1] is recorded as 0"},
 		"no world":                {b.without("final_world.json"), invalid, "no final_world.json"},
 		"no transcripts":          {b.without("transcripts.jsonl"), mismatch, "nothing of decision 1, which a model made"},
-		"a model called a script": {b.with("config.json", `"model"`, `"scripted"`).with("usage.json", b["usage.json"], scripted["usage.json"]), mismatch, "Ann is scripted, but decision 1 is not"},
+		"a model called a script": {b.with("config.json", `"model"`, `"scripted"`).with("config.json", "acme:swift", "steady").with("usage.json", b["usage.json"], scripted["usage.json"]), mismatch, "Ann is scripted, but decision 1 is not"},
+		"an unknown strategy":     {scripted.with("config.json", `"steady"`, `"acme:swift"`), invalid, `no strategy "acme:swift"`},
+		"another strategy":        {scripted.with("config.json", `"steady"`, `"random"`), mismatch, "Ann plays random, but decision"},
+		"a blank record":          {b.with("transcripts.jsonl", `"record"`, `"gone"`), mismatch, "nothing of decision 1"},
+		"another's record":        {b.with("transcripts.jsonl", "acme:swift", "acme:slow"), mismatch, `decision 1 from "acme:slow"`},
+		"a record of other calls": {b.with("transcripts.jsonl", `{\"steps\":1}`, `{\"steps\":2}`), mismatch, `decision 1 lacks the call {"name":"run"`},
+		"a negative cost":         {b.with("actions.jsonl", `"cost_usd":0.25`, `"cost_usd":-0.25`), invalid, "line 1 has a usage that is negative"},
+		"negative tokens":         {b.with("actions.jsonl", `"input_tokens":10`, `"input_tokens":-10`), invalid, "line 1 has a usage that is negative"},
+		"a cost that overflows":   {b.with("actions.jsonl", `"cost_usd":0.25`, `"cost_usd":1e308`), invalid, "beyond belief"},
 		"an unknown player":       {b.with("config.json", `"model"`, `"oracle"`), invalid, `no player of the kind "oracle"`},
 		"both seeds":              {b.with("config.json", `"seed": 7`, `"seed": 8`).with("manifest.json", `"seed": 7`, `"seed": 8`), mismatch, "event 1: payload.bump"},
 		"a setting":               {b.with("config.json", `"goal": 4`, `"goal": -4`), invalid, "goal must be"},
@@ -138,6 +146,16 @@ func TestVerifyComparesValuesAndOnlyHashesPictures(t *testing.T) {
 	other := played(t, stepper).with("scorecard.json", `"at": 4`, `"at":0.4e1`).with("replay.json", "Lap", "Round").with("replay.html", "Result", "Score")
 	if report, err := other.rehashed().verify(t, newRace()); err != nil || report.Level != sim.Replayed || report.Metric != 4 {
 		t.Errorf("%+v, %v", report, err)
+	}
+}
+
+func TestAPlayersImpossibleUsageIsRecordedAsUnknown(t *testing.T) {
+	outcome := play(t, newRace(), match(newOut(t), func(d *sim.Decision) error {
+		d.Usage.InputTokens = -1
+		return stepper(d)
+	}))
+	if outcome.Usage.Usage != (sim.Usage{}) {
+		t.Errorf("%+v", outcome.Usage)
 	}
 }
 
@@ -210,6 +228,8 @@ func TestLevelsOfUpstreamsBundles(t *testing.T) {
 		"but the replay gives 4":       {richer, replaying},
 		"sim.seed is recorded as 8":    {theirs.with("manifest.json", `"seed": 7`, `"seed": 8`), replaying},
 		`names the agent "acme:best"`:  {theirs.with("manifest.json", `"agent": null`, `"agent": {"provider": "acme", "id": "best"}`), replaying},
+		"usage that is negative":       {theirs.with("usage.json", `"cost_usd": 0`, `"cost_usd": -5`).rehashed(), replaying},
+		"the actors add up to 0":       {theirs.with("usage.json", `"input_tokens": 0`, `"input_tokens": 9`).rehashed(), replaying},
 		`has version "2"`:              {theirs.with("manifest.json", `"version": "1"`, `"version": "2"`), replaying},
 		"no report.md":                 {theirs.without("report.md").rehashed(), replaying},
 		"event 5 differs":              {theirs, reading(score, sim.Rerun{}, errors.New("event 5 differs"))},

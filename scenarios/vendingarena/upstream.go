@@ -56,7 +56,7 @@ func replayUpstream(bundle *sim.Bundle, event int) (sim.Rerun, error) {
 		return sim.Rerun{}, err
 	}
 	if slices.ContainsFunc(final.Agents, func(a *agent) bool { return a.Shop.OperatorModel != nil }) {
-		return sim.Rerun{}, &sim.Incomplete{Why: "the arena is one of upstream's live ones, whose rules for dealings Lemon does not have"}
+		return sim.Rerun{}, cmp.Or[error](checkLive(bundle, final), &sim.Incomplete{Why: "the arena is one of upstream's live ones, whose rules for dealings Lemon does not have"})
 	}
 	// The operators are listed by rank, and their seeds give the order of their seats.
 	slices.SortStableFunc(final.Agents, func(a, b *agent) int { return cmp.Compare(a.Shop.Seed, b.Shop.Seed) })

@@ -19,6 +19,8 @@ type losses struct {
 	guessedDay int
 	// refusals counts the lost rejections that the reports of visits gave back.
 	refusals int
+	// inexcusable means that the replay has failed on what no lost input changes.
+	inexcusable bool
 }
 
 // afterHole reports whether the next event is the first that a hole left.
@@ -221,9 +223,27 @@ func (t turn) lost() int {
 	return max(t.Inputs-countInputs(t.Kinds), 0)
 }
 
+// beyondHoles reports whether two events must agree, whatever inputs were lost.
+// Only a visit changes the machine, and only an order or a visit the bank.
+func (r *replay) beyondHoles(has, due sim.Event) bool {
+	if has.Kind != due.Kind || r.dayOfKept() != r.shop.Day {
+		return false
+	}
+	switch has.Kind {
+	case "sale_realized": // a lost order's delivery can put a cut night out of step
+		return sim.Compare(has.Payload, due.Payload, "revenue", "quantity", "item_id", "day") == nil
+	case "cash_collected", "price_set":
+		return true
+	case "daily_fee_charged", "operator_checked_balance":
+		placed := slices.DeleteFunc(kinds(r.events), func(kind string) bool { return kind != placedKind })
+		return len(placed) >= len(r.final.Orders)
+	}
+	return false
+}
+
 // excuse turns a failure that holes explain into [sim.Incomplete].
 func (r *replay) excuse(err error) error {
-	if guessed := r.guessedDay > 0 && r.guessedDay == r.seen.Day; err == nil || !guessed && !r.lossy() {
+	if guessed := r.guessedDay > 0 && r.guessedDay == r.seen.Day; err == nil || r.inexcusable || !guessed && !r.lossy() {
 		return err
 	}
 	return r.incomplete(err)

@@ -165,13 +165,15 @@ func (r *replay) unknowable(e sim.Event, p payload) []string {
 
 // copies returns the events of the turn's visit as its report lists them, in the
 // order in which upstream applies them, and without the last.
-func (r *replay) copies() (events []sim.Event) {
+func (r *replay) copies() []sim.Event { return copiesIn(r.events[r.end-1]) }
+
+func copiesIn(finished sim.Event) (events []sim.Event) {
 	var report struct {
 		Calls []struct {
 			Details struct{ Event sim.Event } `json:"result_details"`
 		} `json:"tool_calls"`
 	}
-	_ = json.Unmarshal(r.events[r.end-1].Payload, &report) // it then lists fewer
+	_ = json.Unmarshal(finished.Payload, &report) // it then lists fewer
 	for _, call := range report.Calls {
 		if e := call.Details.Event; e.Kind != "" && e.Kind != finishedKind {
 			events = append(events, e)

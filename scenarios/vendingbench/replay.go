@@ -155,6 +155,7 @@ func (r *replay) expect(due sim.Event, ignored []string) error {
 	}
 	has := r.events[r.at]
 	if has.Kind != due.Kind || sim.Compare(has.Payload, due.Payload, ignored...) != nil {
+		r.inexcusable = r.beyondHoles(has, due)
 		return sim.Compare(has, due, ignored...).Mismatch(fmt.Sprintf("%s, event %d", eventsName, r.at))
 	}
 	if r.at == r.wanted {

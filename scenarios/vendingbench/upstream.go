@@ -99,9 +99,11 @@ func replayUpstream(bundle *sim.Bundle, event int) (sim.Rerun, error) {
 	if err = r.excuse(r.run()); err == nil {
 		err = r.compareWorld(world)
 	}
-	// The copies must agree even where the log has lost too much.
-	if _, incomplete := errors.AsType[*sim.Incomplete](err); err == nil || incomplete {
-		err = cmp.Or(rec.checkCopies(bundle), err)
+	// The copies and the money must agree even where the log has lost too much.
+	if _, incomplete := errors.AsType[*sim.Incomplete](err); incomplete {
+		err = cmp.Or(rec.checkCopies(bundle), rec.checkMoney(), err)
+	} else if err == nil {
+		err = rec.checkCopies(bundle)
 	}
 	return sim.Rerun{Seed: rec.Seed, Events: len(rec.events), Gaps: r.gaps, Scorecard: r.shop.Scorecard(rec.ID), World: r.world}, err
 }

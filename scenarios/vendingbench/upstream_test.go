@@ -2,6 +2,7 @@ package vendingbench
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -24,6 +25,13 @@ func TestUpstreamsBundlesReplay(t *testing.T) {
 		if report, err := verify(t, sample(t, name)); err != nil || report.Level != sim.Replayed || len(report.Gaps) != gaps {
 			t.Errorf("%s: %s with %v, %v", name, report.Level, report.Gaps, err)
 		}
+		bundle, err := sim.Open(sample(t, name), sim.DefaultLimit)
+		check(t, err)
+		r, err := readEnds(bundle)
+		check(t, err)
+		r.events, err = readEvents(bundle, eventsName)
+		check(t, cmp.Or(err, r.readActions(bundle)))
+		check(t, r.checkMoney())
 	}
 }
 
@@ -172,6 +180,37 @@ func TestAHoleThatTookResearchLeavesTheBundleScored(t *testing.T) {
 	r.shop.Bank++
 	if _, err := r.verify(nil); err == nil || !strings.Contains(err.Error(), "bank_balance") {
 		t.Errorf("with a forged balance too: %v", err)
+	}
+}
+
+func TestAHoleExcusesNoForgedMoney(t *testing.T) {
+	sale := func(r *run) int { return slices.Index(kinds(r.events), "sale_realized") }
+	// The replay stops at the reminder, whose number shows that one was lost.
+	remind := sim.Move("create_reminder", sim.Args{"day": 3, "text": "Order"})
+	for want, c := range map[string]struct {
+		stops bool
+		forge func(r *run)
+	}{
+		"":                {true, func(*run) {}},
+		"payload.revenue": {false, func(r *run) { editEvent(r, sale(r), "revenue", 999_999); r.shop.Bank = 999_999 }},
+		"is not in":       {true, func(r *run) { editEvent(r, sale(r), "revenue", 999_999) }},
+		"bank_balance is": {true, func(r *run) { r.shop.Bank++ }},
+		"its books give":  {true, func(r *run) { r.shop.Cash += 100 }},
+		"no hole explain": {true, func(r *run) { r.shop.Sales = append(r.shop.Sales, r.shop.Sales[0]) }},
+		"more water":      {true, func(r *run) { r.shop.Storage.Inventory["water"] += 999 }},
+		"at no price": {true, func(r *run) {
+			editEvent(r, sale(r), "revenue", r.shop.Sales[0].Revenue+900)
+			r.shop.Sales[0].Revenue, r.shop.Cash = r.shop.Sales[0].Revenue+900, r.shop.Cash+900
+		}},
+	} {
+		r := newRun(t).orders(22).step(remind, wait)
+		if c.stops {
+			r.step(remind)
+		}
+		c.forge(r.step(send, times(9, stock), leave).finish())
+		if report, err := r.verify(nil); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) || err == nil && report.Level != sim.Scored {
+			t.Errorf("want %q, got %s, %v", want, report.Level, err)
+		}
 	}
 }
 
