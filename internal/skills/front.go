@@ -44,8 +44,8 @@ func (f *front) read(text string) (body string, bodyLine int, err error) {
 	first := 1 + strings.Count(text[:len(text)-len(rest)], "\n")
 	opening, rest, _ := strings.Cut(rest, "\n")
 	if opening = strings.TrimSpace(opening); opening != "---" && opening != "+++" {
-		if at := strings.IndexByte(text, 0); at >= 0 {
-			return "", 0, faultAt(1+strings.Count(text[:at], "\n"), "the file holds the control character U+0000, so it is not text; save it as UTF-8")
+		if before, _, binary := strings.Cut(text, "\x00"); binary {
+			return "", 0, faultAt(1+strings.Count(before, "\n"), "the file holds the control character U+0000, so it is not text; save it as UTF-8")
 		}
 		return text, 1, nil
 	}
@@ -105,8 +105,8 @@ func (f *front) parse(block string, first int, isTOML bool) error {
 func (f *front) salvage(entries []entry, format string, read func(string, int) error) error {
 	for _, e := range entries {
 		err := read(e.text, e.line)
-		if _, fatal := errors.AsType[Diagnostic](err); err != nil && !fatal && strings.Contains(e.text, "\n\t") {
-			err = read(strings.ReplaceAll(e.text, "\t", "  "), e.line)
+		if _, fatal := errors.AsType[Diagnostic](err); err != nil && !fatal && strings.ContainsAny(e.text, "\t\u00A0") {
+			err = read(strings.NewReplacer("\t", "  ", "\u00A0", " ").Replace(e.text), e.line)
 		}
 		switch fault, fatal := errors.AsType[Diagnostic](err); {
 		case fatal:

@@ -103,6 +103,9 @@ func Parse(key string, data []byte) (Manifest, []Diagnostic, error) {
 	if m.Body, m.BodyLine, err = f.read(decode(data)); err != nil {
 		return m, nil, err
 	}
+	if f.fields == nil && strings.TrimSpace(m.Body) == "" {
+		f.note(1, "the file is empty")
+	}
 	if line, what := findUnsafe(m.Body); line > 0 {
 		f.note(m.BodyLine+line-1, "the text holds %s, which the model is not shown", what)
 	}

@@ -33,6 +33,7 @@ func TestNamesAndDescriptionsSurviveHowPeopleWriteThem(t *testing.T) {
 		"tabs":                  {"---\nname:\tn\ndescription: >\n\ta\n\tb\n---\n", "n", "a b"},
 		"an unindented wrap":    {"---\ndescription: see\nhttps://example.com\nname: n\n---\n", "n", "see https://example.com"},
 		"no space after colons": {"---\nname:n\ndescription:d\n---\n", "n", "d"},
+		"no-break spaces":       {"---\nname:\u00A0n\ndescription:\u00A0'd'\n---\n", "n", "d"},
 		"a repeated key":        {"---\nname: a\nname: b\n---\n", "b", ""},
 		"a number and a date":   {"---\nname: 1.10\ndescription: 2024-01-02\n---\n", "1.10", "2024-01-02"},
 		"brackets":              {"---\nname:\ndescription: [TODO: say]\n---\n", "key", "[TODO: say]"},

@@ -120,7 +120,11 @@ func (w *watch) Watch(ctx context.Context, changed func()) {
 			if !w.matters(event.Name) {
 				continue
 			}
-		case <-w.events.Errors: // events were lost
+		case err := <-w.events.Errors:
+			// After an overflow, a scan makes up for the events that were lost.
+			if !errors.Is(err, fsnotify.ErrEventOverflow) {
+				w.blind.Store(true)
+			}
 		case <-ctx.Done():
 			return
 		}
