@@ -98,7 +98,8 @@ func addEntry(file, heading, text string) string {
 		end += len(line)
 		if line[0] == '#' && at >= 0 {
 			break
-		} else if line[0] == '#' && strings.EqualFold(strings.Trim(line, "# \t\r\n"), heading) {
+		}
+		if line[0] == '#' && strings.EqualFold(strings.Trim(line, "# \t\r\n"), heading) {
 			at, gap = end, "\n"
 		} else if at >= 0 && strings.TrimSpace(line) != "" {
 			at, gap = end, ""

@@ -209,8 +209,9 @@ func (e *edit) forget(numbers []int) (count int) {
 			count++
 		}
 	}
-	for i := 0; i < len(e.Segments); i++ {
-		if r := e.Segments[i]; slices.ContainsFunc(numbers, func(n int) bool { return r.From <= n && n < r.From+r.Docs }) {
+	for i, r := range e.Segments {
+		// A damaged segment drops them all.
+		if e.Segments != nil && slices.ContainsFunc(numbers, func(n int) bool { return r.From <= n && n < r.From+r.Docs }) {
 			e.rewrite(i, i+1, numbers)
 		}
 	}
