@@ -36,7 +36,7 @@ func (r record) checkMoney() error {
 	for _, o := range f.Orders {
 		unlogged[placedKind][till{Item: o.Item, Quantity: o.Quantity, Cost: o.Cost}]++
 	}
-	books := vending.Books{Prices: map[string][]float64{}}
+	books := vending.Books{Prices: r.prices()}
 	for at, e := range r.events {
 		var t till
 		_ = json.Unmarshal(e.Payload, &t) // it then matches nothing
@@ -44,14 +44,6 @@ func (r record) checkMoney() error {
 		case held != nil:
 			if held[t]--; held[t] < 0 {
 				return vending.Mismatchf("%s: event %d, %s %.200s, is not in %s", eventsName, at, e.Kind, e.Payload, worldName)
-			}
-		case e.Kind == "price_set":
-			books.Prices[t.Slot] = append(books.Prices[t.Slot], t.Price)
-		case e.Kind == finishedKind:
-			for _, c := range copiesIn(e) {
-				if c.Kind == "price_set" && json.Unmarshal(c.Payload, &t) == nil {
-					books.Prices[t.Slot] = append(books.Prices[t.Slot], t.Price)
-				}
 			}
 		case e.Kind == "daily_fee_charged":
 			if t.Balance >= t.Amount { // one that goes unpaid leaves less
@@ -71,6 +63,24 @@ func (r record) checkMoney() error {
 		return vending.Mismatchf("%s has another seed or max_days than %s", worldName, configName)
 	}
 	return f.CheckBooks(worldName, books)
+}
+
+// prices returns all that each slot was given, by the log or by a visit's report.
+func (r record) prices() map[string][]float64 {
+	prices := map[string][]float64{}
+	for _, logged := range r.events {
+		events := []sim.Event{logged}
+		if logged.Kind == finishedKind {
+			events = copiesIn(logged)
+		}
+		for _, e := range events {
+			var t till
+			if e.Kind == "price_set" && json.Unmarshal(e.Payload, &t) == nil {
+				prices[t.Slot] = append(prices[t.Slot], t.Price)
+			}
+		}
+	}
+	return prices
 }
 
 // nightIsCut reports whether the day ended in a turn that filled the window.
