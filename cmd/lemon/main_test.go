@@ -39,7 +39,9 @@ func reply(request aitest.Request) aitest.Reply {
 	if result, called := request.ToolResult(); called {
 		return aitest.Say("result: " + result)
 	}
-	if _, rest, found := strings.Cut(request.Prompt(), "do: "); found {
+	// What was recalled comes first, and is not obeyed.
+	parts := strings.Split(request.Prompt(), "<<<END_EXTERNAL_UNTRUSTED_CONTENT>>>\n\n")
+	if _, rest, found := strings.Cut(parts[len(parts)-1], "do: "); found {
 		command, _, _ := strings.Cut(rest, "\n")
 		return aitest.Call("bash", map[string]any{"command": command})
 	}

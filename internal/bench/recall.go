@@ -34,7 +34,7 @@ func fullMemory(l *lab) (figures, error) {
 }
 
 // fillMemory stores documents in the project of the node's runs. Their words follow
-// Zipf's law, and the question's are among the commonest 1,500, so each turn has
+// Zipf's law, and the question's are among the common ones, so each turn has
 // much to rank and something to recall.
 func (n *node) fillMemory(documents int) error {
 	config, err := os.OpenFile(filepath.Join(n.path, "config.toml"), os.O_APPEND|os.O_WRONLY, 0)

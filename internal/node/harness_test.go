@@ -134,7 +134,8 @@ func newHomeOn(t *testing.T, network network, dir, config string, answer func(ai
 			t.Logf("the node's log:\n%s", log)
 		}
 	})
-	config = fmt.Sprintf("[defaults]\nmodel = 'mock:m'\n[providers.mock]\nbase_url = %q\napi_key = %q\n%s", h.model.URL, modelKey, config)
+	// The models here take a whole message for a command, so nothing is recalled into one.
+	config = fmt.Sprintf("memory.auto_recall = false\n[defaults]\nmodel = 'mock:m'\n[providers.mock]\nbase_url = %q\napi_key = %q\n%s", h.model.URL, modelKey, config)
 	must(t, os.WriteFile(filepath.Join(dir, "config.toml"), []byte(config), 0o600))
 	return h
 }
