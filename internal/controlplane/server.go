@@ -56,10 +56,12 @@ type Server struct {
 	Nesting    int
 }
 
-// Serve serves until ctx ends, closes listener, and returns when every client
+// Serve serves until life ends, closes listener, and returns when every client
 // is gone.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	ctx, cancel := context.WithCancel(ctx)
+func (s *Server) Serve(life context.Context, listener net.Listener) error {
+	// Clients are sent away only once no more are accepted, so that one which comes
+	// straight back reaches the next server.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(life))
 	clients := &clients{room: make(chan struct{}, maxConnections)}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
@@ -75,7 +77,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    log.New(io.Discard, "", 0),
 	}
-	context.AfterFunc(ctx, func() { _ = server.Close() })
+	defer server.Close()
+	defer context.AfterFunc(life, func() { _ = server.Close() })()
 	err := server.Serve(listener)
 	cancel()
 	clients.drain()

@@ -53,7 +53,7 @@ func (Faculty) Tools() []tools.Tool { return nil }
 func (Faculty) Brief(_ context.Context, turn faculty.Turn) faculty.Briefing {
 	var parts []string
 	if turn.Main {
-		parts = append(parts, "Your workspace, with notes in memory/*.md: "+turn.Workspace)
+		parts = append(parts, "Your workspace (notes: memory/*.md): "+turn.Workspace)
 	}
 	present, err := os.ReadDir(turn.Workspace)
 	if os.IsNotExist(err) {
