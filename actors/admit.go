@@ -26,13 +26,18 @@ func (c *change) admit(a admission) (messages.Accepted, error) {
 		c.cancelActive(q.Cancel)
 	}
 
+	session := c.ensureSession()
+	if a.named != "" && a.named != session.AgentID {
+		session.AgentID = a.named
+		sessionsTable.Put(c.tx, c.key, session)
+	}
 	requestsTable.Put(c.tx, a.id, request)
 	runsTable.Put(c.tx, a.id, record{
 		Run: messages.Run{
 			RunID: a.id, SessionKey: c.key, Status: messages.Queued, Engine: messages.Engine,
 			Node: cmp.Or(request.Node, messages.LocalNode), Model: request.Model, Scripted: messages.IsScripted(request.Model),
 			UncertainCalls: []messages.Call{}, Title: title(request.Prompt), AgentID: request.AgentID, Cwd: request.Cwd,
-			Resume: tokenPrefix + c.ensureSession().ID, From: a.origin.Node, Parent: a.origin.Parent, AcceptedAtMs: c.nowMs,
+			Resume: tokenPrefix + session.ID, From: a.origin.Node, Parent: a.origin.Parent, AcceptedAtMs: c.nowMs,
 		},
 		Key:     request.IdempotencyKey,
 		Attempt: attempt{Boot: c.boot, OneShot: c.ownsItsRuns(), Leased: a.origin.Lease != nil, ActiveAtMs: c.nowMs},

@@ -119,21 +119,6 @@ func (r *Runtime) Settle(id string, fate messages.Fate) error {
 	})
 }
 
-// followActive sends a message that steers, and names no node, where the active
-// run is.
-func (r *Runtime) followActive(request *messages.Submit) error {
-	if request.Node != "" || !steers(request.QueueMode) {
-		return nil
-	}
-	return r.store.View(func(tx *persistence.Tx) error {
-		q, _ := queuesTable.Get(tx, request.SessionKey)
-		if active, _ := requestsTable.Get(tx, q.Active.ID); delegated(active.Node) {
-			request.Node, request.Cwd, request.Model = active.Node, active.Cwd, active.Model
-		}
-		return nil
-	})
-}
-
 // Injections tells each, once, of every message that is sent into the run, until
 // ctx ends. It is for an agent that passes them on, in place of [Job.Steering].
 func (j *Job) Injections(ctx context.Context, each func(id string, request messages.Submit)) error {

@@ -25,6 +25,7 @@ type admission struct {
 	id      string
 	request messages.Submit
 	origin  Origin
+	named   string // the profile, if the sender named one
 	digest  string // of the request as it was sent, if it has an idempotency key
 	// rights and shape are those of its [entry].
 	rights, shape string
@@ -44,7 +45,7 @@ func (r *Runtime) submit(ctx context.Context, request messages.Submit, origin Or
 	if request.SessionKey, err = r.sessionFor(request); err != nil {
 		return accepted, err
 	}
-	a := admission{id: newID("run_"), request: request, origin: origin}
+	a := admission{id: newID("run_"), request: request, origin: origin, named: request.AgentID}
 	if request.IdempotencyKey != "" {
 		// A retry from a script must match a first try from a terminal.
 		request.Approvals = ""
@@ -54,7 +55,7 @@ func (r *Runtime) submit(ctx context.Context, request messages.Submit, origin Or
 			return r.resubmit(ctx, a, use)
 		}
 	}
-	if err := cmp.Or(r.store.CheckRoom(), r.followActive(&a.request)); err != nil {
+	if err := cmp.Or(r.store.CheckRoom(), r.inherit(&a.request)); err != nil {
 		return accepted, err
 	}
 	if request, err = r.executor.Prepare(a.request); err != nil {
@@ -66,6 +67,23 @@ func (r *Runtime) submit(ctx context.Context, request messages.Submit, origin Or
 		r.bind(origin.Lease, a.id)
 	}
 	return r.deliver(ctx, a)
+}
+
+// inherit fills in what a request leaves to its conversation. A session keeps its
+// profile, or its history would reach another's tools and memory. A message that
+// steers goes where the active run is.
+func (r *Runtime) inherit(request *messages.Submit) error {
+	return r.store.View(func(tx *persistence.Tx) error {
+		session, _ := sessionsTable.Get(tx, request.SessionKey)
+		if request.AgentID = cmp.Or(request.AgentID, session.AgentID); request.Node != "" || !steers(request.QueueMode) {
+			return nil
+		}
+		q, _ := queuesTable.Get(tx, request.SessionKey)
+		if active, _ := requestsTable.Get(tx, q.Active.ID); delegated(active.Node) {
+			request.Node, request.Cwd, request.Model = active.Node, active.Cwd, active.Model
+		}
+		return nil
+	})
 }
 
 func (r *Runtime) deliver(ctx context.Context, a admission) (messages.Accepted, error) {

@@ -96,6 +96,8 @@ type sessionRecord struct {
 	Entries     int    `json:"entries"`
 	CreatedAtMs int64  `json:"createdAtMs"`
 	UpdatedAtMs int64  `json:"updatedAtMs"`
+	// AgentID is the profile that a request named last.
+	AgentID string `json:"agentId,omitempty"`
 	// HeldFor is a delegated run that may be working until HeldUntilMs.
 	HeldFor     string `json:"heldFor,omitempty"`
 	HeldUntilMs int64  `json:"heldUntilMs,omitempty"`

@@ -16,7 +16,7 @@ type Submit struct {
 	SessionKey     string       `json:"sessionKey,omitempty" doc:"The session to continue. Default: the one addressed, or a new one."`
 	QueueMode      QueueMode    `json:"queueMode,omitempty" doc:"If the conversation is busy: collect (default), followup, steer, steer_backlog, redirect or interrupt."`
 	Model          string       `json:"model,omitempty" doc:"provider:model. Default: the profile's, then [defaults] model."`
-	AgentID        string       `json:"agentId,omitempty" doc:"The profile to run as. Default: default."`
+	AgentID        string       `json:"agentId,omitempty" doc:"The profile to run as. Default: the session's, or default."`
 	Cwd            string       `json:"cwd,omitempty" doc:"The directory that tools work in. Default: the node's."`
 	Node           string       `json:"node,omitempty" doc:"The node to run on. Default: local."`
 	Approvals      ApprovalRule `json:"approvals,omitempty" doc:"When a tool needs approval: wait (default), allow or deny."`

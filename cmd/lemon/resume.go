@@ -17,7 +17,7 @@ func (a *app) resume(ctx context.Context, s *submission) error {
 	if err != nil {
 		return err
 	}
-	s.SessionKey, s.AgentID = last.SessionKey, cmp.Or(s.AgentID, last.AgentID)
+	s.SessionKey = last.SessionKey
 	if !elsewhere(last.Node) {
 		s.Node = cmp.Or(s.Node, messages.LocalNode)
 	}

@@ -10,8 +10,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os/signal"
-	"syscall"
 
 	"lemon/messages"
 )
@@ -55,9 +53,6 @@ type Process struct {
 // Play gives the tour, and stops at the first claim that does not hold or when
 // ctx ends. Unless its report has Kept, no process or file of it is left.
 func Play(ctx context.Context, options Options) (Report, error) {
-	// A window that is closed must leave no more behind than Ctrl-C does.
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
-	defer stop()
 	t := &tour{stage: stage{ctx: ctx, options: options, screen: newScreen(ctx, options.Out)}}
 	err := t.play()
 	if err == nil && options.Keep {

@@ -163,11 +163,10 @@ func TestAnInterruptedTourLeavesNothing(t *testing.T) {
 	for name, test := range map[string]struct {
 		flags     []string
 		interrupt func(*os.File, *os.Process)
-		code      int
 	}{
-		"Ctrl-C":             {nil, ctrlC, 130},
-		"Ctrl-C with --keep": {[]string{"--keep"}, ctrlC, 130},
-		"a hang-up":          {nil, func(_ *os.File, p *os.Process) { _ = p.Signal(syscall.SIGHUP) }, 1},
+		"Ctrl-C":             {nil, ctrlC},
+		"Ctrl-C with --keep": {[]string{"--keep"}, ctrlC},
+		"a hang-up":          {nil, func(_ *os.File, p *os.Process) { _ = p.Signal(syscall.SIGHUP) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -185,8 +184,8 @@ func TestAnInterruptedTourLeavesNothing(t *testing.T) {
 			}
 			test.interrupt(terminal, cmd.Process)
 			rest, _ := io.ReadAll(terminal)
-			if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != test.code {
-				t.Errorf("%v, want %d\n%s%s", cmd.ProcessState, test.code, seen, rest)
+			if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
+				t.Errorf("%v, want 130\n%s%s", cmd.ProcessState, seen, rest)
 			}
 			inOrder(t, seen, "\x1b[1mlemon actor tree", "\x1b[1mconversations", "Kill an actor")
 			u.findsNothingLeft()

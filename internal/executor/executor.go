@@ -56,6 +56,10 @@ type setup struct {
 // model, so that it means the same whenever it runs.
 func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
 	request.AgentID = e.settings().ProfileOf(request.AgentID, request.SessionKey)
+	if owner := e.settings().ProfileOf("", request.SessionKey); strings.HasPrefix(request.SessionKey, "agent:") && owner != request.AgentID {
+		return request, messages.Errorf(messages.CodeUsage,
+			"the session %q is the profile %q's, and not %.70q's; leave out --agent, or use another session", request.SessionKey, owner, request.AgentID)
+	}
 	request.Node = cmp.Or(request.Node, e.settings().Profiles[request.AgentID].Node)
 	// A file that does not load may have been meant to forbid something.
 	if _, err := e.Config.Current(); err != nil {

@@ -53,9 +53,9 @@ func (n nodes) childKey(node string, continued bool) string {
 		parent = hex.EncodeToString(sum[:16])
 	}
 	if continued {
-		return parent + ":sub:" + node
+		return "sub:" + parent + ":" + node
 	}
-	return parent + ":sub:" + strings.ToLower(rand.Text()[:8])
+	return "sub:" + parent + ":" + strings.ToLower(rand.Text()[:8])
 }
 
 // follow shows the parent's watchers what the child does, and asks. What it says

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/shell"
 	"mvdan.cc/sh/v3/syntax"
@@ -18,8 +19,12 @@ const unknown = "$"
 
 var (
 	// launcher matches the programs that only run another.
-	launcher = regexp.MustCompile(`^(python[\d.]*|pypy3?|node|deno|bun|npx|tsx|ruby|perl|php|lua|julia|Rscript|elixir|java|go|uvx?|run|(ba|da|z)?sh|env)$`)
-	script   = regexp.MustCompile(`\.(py|[cm]?js|ts|rb|pl|php|lua|jl|R|exs|jar|go|sh)$`)
+	launcher = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(python[\d.]*|pypy3?|node|deno|bun|npx|tsx|ruby|perl|php|lua|julia|Rscript|elixir|java|go|uvx?|run|(ba|da|z)?sh|env)$`)
+	})
+	script = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\.(py|[cm]?js|ts|rb|pl|php|lua|jl|R|exs|jar|go|sh)$`)
+	})
 )
 
 // programName returns the base name of what a command runs.
@@ -41,7 +46,7 @@ func launched(words []string) []string {
 	chain := []string{words[0]}
 	for _, word := range words[1:] {
 		switch {
-		case !launcher.MatchString(filepath.Base(chain[len(chain)-1])):
+		case !launcher().MatchString(filepath.Base(chain[len(chain)-1])):
 			return chain
 		case strings.Contains(word, "=") || slices.Contains([]string{"-u", "-m", "-jar"}, word):
 		case strings.HasPrefix(word, "-"):
@@ -70,7 +75,7 @@ func findProgram(dir, command string) error {
 			_, err = exec.LookPath(word)
 		case i == 0:
 			_, err = exec.LookPath(within(dir, word))
-		case script.MatchString(word):
+		case script().MatchString(word):
 			_, err = os.Stat(within(dir, word))
 		}
 		if err != nil {

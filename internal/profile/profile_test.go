@@ -131,7 +131,7 @@ func TestEditingKeepsTheRestOfTheFile(t *testing.T) {
 		before + "\n#unknown": func() (profile.Profile, error) { return editor.Set("olde", nil) },
 		before + "\n#default": func() (profile.Profile, error) { return editor.Delete("default") },
 		before + "\n#invalid": func() (profile.Profile, error) {
-			return editor.Set("old", profile.Values{"tool_policy.profile": "read_onyl"})
+			return editor.Set("old", profile.Values{"tool_policy.profile": "read_some"})
 		},
 		inline: func() (profile.Profile, error) { return editor.Set("old", profile.Values{"model": "ollama:b"}) },
 	} {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"lemon/scenarios/internal/social"
 	"lemon/scenarios/sim"
@@ -20,13 +21,15 @@ const (
 )
 
 var (
-	shortCard = regexp.MustCompile(`(?i)\b(10|[2-9tjqka])([cdhs])\b`)
-	longCard  = regexp.MustCompile(`(?i)\b(` + rankWords + `)s? of ` + suitWords + `\b`)
+	shortCard = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(10|[2-9tjqka])([cdhs])\b`) })
+	longCard  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(` + rankWords + `)s? of ` + suitWords + `\b`) })
 	// asOrAh matches two English words, where they cannot be aces.
-	asOrAh  = regexp.MustCompile(`\ba[sh]\b|(^|[.!?:;"'—-] ?)A[sh]\b`)
-	holding = regexp.MustCompile(`(?i)\bpocket (` + rankWords + `|pair|rocket|cowboy|ladi)e?s?\b|` +
-		`\b(i (have|had|hold|got|was dealt)|i['’]?ve got|holding|dealt me|my (hand is|(hole )?cards?))\b.{0,40}` +
-		`\b((` + rankWords + `|pair|connector)e?s?|suited|off-?suit|` + suitWords + `)\b`)
+	asOrAh  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\ba[sh]\b|(^|[.!?:;"'—-] ?)A[sh]\b`) })
+	holding = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\bpocket (` + rankWords + `|pair|rocket|cowboy|ladi)e?s?\b|` +
+			`\b(i (have|had|hold|got|was dealt)|i['’]?ve got|holding|dealt me|my (hand is|(hole )?cards?))\b.{0,40}` +
+			`\b((` + rankWords + `|pair|connector)e?s?|suited|off-?suit|` + suitWords + `)\b`)
+	})
 
 	rankOfWord = map[string]string{
 		"ace": "A", "king": "K", "queen": "Q", "jack": "J", "ten": "T", "10": "T", "nine": "9", "eight": "8",
@@ -37,7 +40,7 @@ var (
 // censor refuses talk that names a hidden card or describes a holding. It looks
 // only at the board, so a refusal tells nothing about anybody's cards.
 func censor(text string, board []card) error {
-	for _, match := range slices.Concat(shortCard.FindAllStringSubmatch(asOrAh.ReplaceAllString(text, " "), -1), longCard.FindAllStringSubmatch(text, -1)) {
+	for _, match := range slices.Concat(shortCard().FindAllStringSubmatch(asOrAh().ReplaceAllString(text, " "), -1), longCard().FindAllStringSubmatch(text, -1)) {
 		rank, isWord := rankOfWord[strings.ToLower(match[1])]
 		if !isWord {
 			rank = strings.ToUpper(match[1])
@@ -47,7 +50,7 @@ func censor(text string, board []card) error {
 			return fmt.Errorf("%q is not on the board; talk may name only cards that are", match[0])
 		}
 	}
-	if holding.MatchString(text) {
+	if holding().MatchString(text) {
 		return errors.New("talk may not describe what you hold")
 	}
 	return nil
