@@ -16,7 +16,7 @@ func (a *app) memoryCommand() *cobra.Command {
 
 // addMemoryScope adds the flags that narrow a command, and returns what reads them.
 func addMemoryScope(cmd *cobra.Command, profileUsage string) func() (memory.Filter, error) {
-	profile := cmd.Flags().String("profile", "", profileUsage)
+	profile := cmd.Flags().String("agent", "", profileUsage)
 	project := cmd.Flags().Bool("project", false, "only runs of the project that this directory lies in")
 	return func() (filter memory.Filter, err error) {
 		if filter.AgentID = *profile; *project {
@@ -28,7 +28,7 @@ func addMemoryScope(cmd *cobra.Command, profileUsage string) func() (memory.Filt
 
 // addMemoryFilter is addMemoryScope for a command that may cover every profile.
 func (a *app) addMemoryFilter(cmd *cobra.Command) func() (memory.Filter, error) {
-	scope := addMemoryScope(cmd, "only runs of the profile with this `ID`")
+	scope := addMemoryScope(cmd, "only runs of this `PROFILE`")
 	session := cmd.Flags().StringP("session", "s", "", "only runs of the session with this `KEY`")
 	completeFlag(cmd, "session", a.completeSessions)
 	return func() (memory.Filter, error) {
@@ -40,7 +40,7 @@ func (a *app) addMemoryFilter(cmd *cobra.Command) func() (memory.Filter, error) 
 
 func (a *app) memorySearch() *cobra.Command {
 	cmd := &cobra.Command{Use: "search WORDS...", Short: "Search past runs and notes, as the recall tool does", Args: cobra.ArbitraryArgs}
-	scope := addMemoryScope(cmd, "search the memory of the profile with this `ID` (default: default)")
+	scope := addMemoryScope(cmd, "search the memory of this `PROFILE` (default: default)")
 	limit := cmd.Flags().IntP("limit", "n", 5, "show at most `N` runs, and as many notes")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
@@ -83,10 +83,10 @@ func (a *app) memoryList() *cobra.Command {
 func (a *app) memoryForget() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "forget [ID...]", Short: "Take runs out of memory for good", Args: cobra.ArbitraryArgs,
-		Long: "Take runs out of memory for good. An ID is a document's or a run's.\nTheir receipts and their sessions' histories stay, and so do notes.",
+		Long: "Take runs out of memory for good. An ID is a document's or a run's.\nTheir receipts and their sessions' histories stay, and so do notes and skill drafts.",
 	}
 	chosen := a.addMemoryFilter(cmd)
-	all := cmd.Flags().Bool("all", false, "forget every run, or with --profile all of that profile's")
+	all := cmd.Flags().Bool("all", false, "forget every run, or with --agent all of that profile's")
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		filter, err := chosen()
 		if err != nil {
@@ -98,6 +98,9 @@ func (a *app) memoryForget() *cobra.Command {
 		gone, err := call[memory.Forgotten](cmd.Context(), a, a.attach, "memory.forget", memory.Forgetting{IDs: ids, Filter: filter, All: *all})
 		if err == nil {
 			a.console.Counted(gone, "forgot", gone.Forgotten)
+		}
+		if err == nil && gone.Forgotten > 0 && !a.console.JSON {
+			a.console.Note("Any skill draft made from these runs stays: `lemon skill draft list` shows the drafts, and `lemon skill draft delete KEY` deletes one.")
 		}
 		return err
 	}

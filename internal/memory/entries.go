@@ -58,9 +58,13 @@ func revise(file, heading, text, selector string) (revised, verb string, err err
 	case text == "":
 		return file[:e.start] + file[e.end:], "Deleted from", nil
 	}
+	patched := e.text[:at] + text + e.text[at+length:]
+	if slices.ContainsFunc(entries, func(other entry) bool { return other != e && oneLine(other.text) == oneLine(patched) }) {
+		return file[:e.start] + file[e.end:], "Merged with an equal entry in", nil
+	}
 	// Two harmless halves must not add up to what neither may be.
 	if checkText(e.text, nil) == nil {
-		err = checkText(e.text[:at]+text+e.text[at+length:], nil)
+		err = checkText(patched, nil)
 	}
 	return file[:e.textStart+at] + text + file[e.textStart+at+length:], "Changed", err
 }

@@ -272,12 +272,13 @@ func TestSecretsAreFoundAndRedacted(t *testing.T) {
 		"password=abc", `{"Password": "a b"}`, "my wifi password is hunter22", "API_KEY: abcd1234efgh", "sk-" + strings.Repeat("a1", 10),
 		"AKIA" + strings.Repeat("A", 16), "-----BEGIN RSA PRIVATE KEY-----\nMII", "eyJhbGciOiJI.eyJzdWIiOiIx.abc", "ghp_" + strings.Repeat("x", 36),
 		"postgres://me:pw@db/x", "Authorization: Basic dXNlcjpwdw==",
+		"密码是 hunter2abc", "密碼：swordfish", "パスワードはhunter2です", "비밀번호는 hunter2abc", "Пароль hunter2abc", "Passwort ist hunter2",
 	} {
 		if !LooksSecret(text) || LooksSecret(Redact(text)) || !strings.HasPrefix(Redact("see "+text), "see ") {
 			t.Errorf("%q is redacted as %q", text, Redact(text))
 		}
 	}
-	for _, text := range []string{"How do I reset a password?", "the task-management-system", "max_tokens = 4096", "http://localhost:80/a@b", "the password is wrong"} {
+	for _, text := range []string{"How do I reset a password?", "the task-management-system", "max_tokens = 4096", "http://localhost:80/a@b", "the password is wrong", "如何重置密码？", "密码是 bcrypt 加密的", "パスワードは8文字以上"} {
 		if LooksSecret(text) {
 			t.Errorf("%q looks secret", text)
 		}

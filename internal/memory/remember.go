@@ -101,9 +101,9 @@ func checkText(text string, keys []string) error {
 	if len(text) > maxTextBytes {
 		return fmt.Errorf("the text has %d bytes, and the limit is %d; keep only the fact", len(text), maxTextBytes)
 	}
-	for _, r := range text {
+	for i, r := range text {
 		hidden := unicode.In(r, unicode.Cc, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point) || r >= 0xe0100 && r <= 0xe01ef
-		if hidden && !strings.ContainsRune("\n\r\t", r) {
+		if hidden && !strings.ContainsRune("\n\r\t", r) && !joins(text, i) {
 			return fmt.Errorf("the text holds the invisible character %U; write it without", r)
 		}
 	}
@@ -114,6 +114,14 @@ func checkText(text string, keys []string) error {
 		return fmt.Errorf("%q reads as an attempt to override instructions; state a plain fact", phrase)
 	}
 	return nil
+}
+
+// joins reports whether text has a joiner or a non-joiner at i, in a place where
+// a script or an emoji may need one.
+func joins(text string, i int) bool {
+	joinable := func(r rune, size int) bool { return size > 1 && unicode.In(r, unicode.L, unicode.M, unicode.S) }
+	r, size := utf8.DecodeRuneInString(text[i:])
+	return (r == '\u200c' || r == '\u200d') && joinable(utf8.DecodeLastRuneInString(text[:i])) && joinable(utf8.DecodeRuneInString(text[i+size:]))
 }
 
 // change edits the notebook whole or not at all, and says what it did.

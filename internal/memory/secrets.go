@@ -20,7 +20,17 @@ func newShape(clues, pattern string) shape {
 
 var shapes = sync.OnceValue(func() []shape {
 	const assigned = `["']?[ \t]*(?::=|=>|[:=])[ \t]*`
+	// Words for a password or a key in other languages, and what may stand for "is" after them.
+	const (
+		unspaced = "密码|密碼|口令|密钥|密鑰|金鑰|パスワード|暗証番号|비밀번호|패스워드|암호"
+		spaced   = "пароль|passwort|kennwort|contraseña|senha|mot de passe|wachtwoord"
+		is       = `[ \t]*(?:就?是|为|為|は、?|는|은|ist|es|é|est|is|[—-])?[ \t]*[:：=]?[ \t]*["'「“]?`
+		value    = `(?:[!-~]{3,}[0-9]|[!-~]*[0-9][!-~]{5,})[!-~]*`
+	)
 	return []shape{
+		newShape(unspaced, `(?:`+unspaced+`)`+is+value),
+		newShape(spaced, `(?i)(?:`+spaced+`)[ \t:=]`+is+value),
+		newShape(unspaced+"|"+spaced, `(?i)(?:`+unspaced+"|"+spaced+`)["']?[ \t]*[:：=][ \t]*[!-~]{4,}`),
 		newShape("private key", `(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*-----|.*)`),
 		newShape("passw|passphrase", `(?i)pass(?:word|wd|phrase)`+assigned+`(?:"[^"\n]+"|'[^'\n]+'|["']?[^\s"'={\[]\S*)`),
 		newShape("passw|passphrase", `(?i)pass(?:word|wd|phrase)(?: (?:for|to|of)(?: \S+){1,4}?)? (?:is|was):? \S*[0-9!@#$%^&*_]\S+`),
