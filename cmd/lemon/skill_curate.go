@@ -40,7 +40,7 @@ func (a *app) skillMove(move author.Move, short string) *cobra.Command {
 	return a.authoring(&cobra.Command{Use: string(move) + " KEY", Short: short}, func(w author.Workshop, args []string) error {
 		step, err := w.Move(args[0], move)
 		if err == nil {
-			a.console.Result(step, step.String())
+			a.console.Result(step, step.String()+" in the "+step.Scope+" scope")
 		}
 		return err
 	})

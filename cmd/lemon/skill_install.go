@@ -51,6 +51,21 @@ func (a *app) changing(cmd *cobra.Command, options *install.Options, work instal
 	return a.installing(cmd, work)
 }
 
+// choosing is changing for a command on installed skills, which may be in either scope.
+func (a *app) choosing(cmd *cobra.Command, options *install.Options, work installWork) *cobra.Command {
+	global := cmd.Flags().Bool("global", false, "use the global skills, and not the project's")
+	return a.changing(cmd, options, func(ctx context.Context, installer *install.Installer, args []string) error {
+		if *global && options.Project {
+			return usagef(oneScope)
+		} else if *global {
+			installer.Places.Cwd = ""
+		}
+		return work(ctx, installer, args)
+	})
+}
+
+const oneScope = "give only one of --global and --local"
+
 func (a *app) changed(result install.Result, err error) error {
 	if err == nil {
 		a.console.SkillChange(result)
@@ -82,7 +97,7 @@ func (a *app) skillUpdate() *cobra.Command {
 	all := cmd.Flags().Bool("all", false, "update every skill that has a source")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "install it again regardless, and discard local edits")
 	cmd.Flags().StringVar(&options.Override, "override", "", overrideUsage)
-	return a.changing(cmd, &options, func(ctx context.Context, installer *install.Installer, args []string) error {
+	return a.choosing(cmd, &options, func(ctx context.Context, installer *install.Installer, args []string) error {
 		switch {
 		case *all == (len(args) == 1):
 			return usagef("name one skill, or give --all; usage: lemon skill update KEY")
@@ -104,7 +119,7 @@ func (a *app) skillRemove() *cobra.Command {
 	var options install.Options
 	cmd := &cobra.Command{Use: "remove KEY", Aliases: []string{"uninstall"}, Short: "Delete a skill and its records", ValidArgsFunction: completeSkills}
 	cmd.Flags().BoolVar(&options.Yes, "force", false, "the same as --yes")
-	return a.changing(cmd, &options, func(ctx context.Context, installer *install.Installer, args []string) error {
+	return a.choosing(cmd, &options, func(ctx context.Context, installer *install.Installer, args []string) error {
 		return a.changed(installer.Remove(ctx, args[0], options))
 	})
 }

@@ -65,6 +65,7 @@ func (a *app) skillList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the winning skill of each key, whatever its state"}
 	shelves := addShelves(cmd)
 	category := cmd.Flags().String("category", "", "only those in the category with this `NAME`, or below it")
+	local := cmd.Flags().Bool("local", false, "only the project's skills")
 	paging := new(paging)
 	cmd.Flags().IntVarP(&paging.limit, "limit", "n", 0, "list at most `N` (default: all)")
 	cmd.Flags().StringVar(&paging.before, "before", "", "list those that follow the one with this `KEY`")
@@ -72,12 +73,16 @@ func (a *app) skillList() *cobra.Command {
 		if paging.limit < 0 {
 			return usagef("--limit is %d; it cannot be negative", paging.limit)
 		}
+		if *local && shelves.global {
+			return usagef(oneScope)
+		}
 		entries, err := a.skillsOn(shelves)
 		if err != nil {
 			return err
 		}
 		entries = slices.DeleteFunc(entries, func(e skills.Entry) bool {
-			return *category != "" && !strings.HasPrefix(strings.ToLower(e.Category)+"/", strings.ToLower(*category)+"/")
+			return *local && e.Scope != skills.Project ||
+				*category != "" && !strings.HasPrefix(strings.ToLower(e.Category)+"/", strings.ToLower(*category)+"/")
 		})
 		// Pages are newest first, and this list reads better by key.
 		slices.Reverse(entries)

@@ -25,7 +25,7 @@ func Inspect(places Places, key string) (Details, error) {
 	usage, err := ReadState[Usage](places.Scope(e.Scope == Project).UsageFile())
 	d := Details{
 		Entry: e, BundleHash: e.Lock.BundleHash, UpstreamHash: e.Lock.UpstreamHash,
-		AuditStatus: e.Lock.AuditStatus, AuditFindings: append([]string{}, e.Lock.AuditFindings...),
+		AuditStatus: e.AuditStatus(), AuditFindings: append([]string{}, e.Lock.AuditFindings...),
 		InstalledAt: e.Lock.InstalledAt, UpdatedAt: e.Lock.UpdatedAt,
 		LoadCount: usage.Skills[key].LoadCount, Files: append([]string{}, e.files()...),
 	}

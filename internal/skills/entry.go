@@ -43,6 +43,18 @@ type Entry struct {
 // Usable reports whether the model may be offered the skill.
 func (e Entry) Usable() bool { return e.State == Active || e.State == NotReady }
 
+// edited reports whether the SKILL.md is no longer the one that its record describes.
+func (e Entry) edited() bool { return e.Lock.ContentHash != "" && e.Lock.ContentHash != e.ContentHash }
+
+// AuditStatus returns the recorded verdict, or "pending" if that was of another
+// text. No edit lifts a block.
+func (e Entry) AuditStatus() string {
+	if status := e.Lock.AuditStatus; status == "" || status == "block" || !e.edited() {
+		return status
+	}
+	return "pending"
+}
+
 func (m Manifest) runsHere() bool {
 	return len(m.Platforms) == 0 || slices.Contains(m.Platforms, "any") || slices.Contains(m.Platforms, runtime.GOOS)
 }

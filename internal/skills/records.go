@@ -1,6 +1,9 @@
 package skills
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Lock is skills.lock.json, which says where each skill came from.
 // [ReadState] and [EditState] give it, [Config] and [Usage] maps that are not nil.
@@ -28,6 +31,19 @@ type LockRecord struct {
 type Config struct {
 	Disabled []string                  `json:"disabled"`
 	Skills   map[string]map[string]any `json:"skills,omitempty"`
+}
+
+// SetDisabled hides a key in the scope's [Config], or shows it again.
+func (s Scope) SetDisabled(key string, disabled bool) error {
+	if config, err := ReadState[Config](s.ConfigFile()); err != nil || slices.Contains(config.Disabled, key) == disabled {
+		return err
+	}
+	return EditState(s.ConfigFile(), func(config *Config) error {
+		if config.Disabled = slices.DeleteFunc(config.Disabled, func(other string) bool { return other == key }); disabled {
+			config.Disabled = append(config.Disabled, key)
+		}
+		return nil
+	})
 }
 
 // Usage is skills.usage.json, which counts loads and writes.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // The bounds of a search.
@@ -80,9 +81,30 @@ func newIndex(entries []Entry) *index {
 }
 
 func wordsOf(text string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && (r < 0x300 || !unicode.IsMark(r))
-	})
+	return strings.FieldsFuncSeq(text, isBreak)
+}
+
+func isBreak(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && (r < 0x300 || !unicode.IsMark(r))
+}
+
+func isUnspaced(r rune) bool {
+	return r >= 0xE00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+}
+
+// stopWords are so common in English that a match on one says nothing of a skill.
+const stopWords = " a about after all also an and any are as at be been before but by can could did do does each for from had has have her here him his how " +
+	"i if in into is it its just me more my no not now of on one only or our out over please she should so some than that the their them then there these " +
+	"they this those to too up us use very was we were what when where which who why will with would you your "
+
+// isTelling reports whether text has a word that is no stop word.
+func isTelling(text string) bool {
+	for word := range wordsOf(text) {
+		if !strings.Contains(stopWords, " "+word+" ") {
+			return true
+		}
+	}
+	return false
 }
 
 // termsOf returns the distinct words of a query that are longer than two. Scripts
@@ -96,7 +118,7 @@ func termsOf(query string) (terms []string) {
 	for word := range wordsOf(query) {
 		letters, start := []rune(word), 0
 		for i, r := range letters {
-			if r >= 0xE00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai) {
+			if isUnspaced(r) {
 				if add(letters[start:i], 3); start == i && i > 0 {
 					add(letters[i-1:i+1], 2)
 				}
@@ -111,7 +133,9 @@ func termsOf(query string) (terms []string) {
 func (x *index) search(query string, limit int) []Match {
 	query = strings.ToLower(strings.TrimSpace(cut(query, queryCharacters)))
 	scores, parts := make([]int, len(x.entries)), make([]uint32, len(x.entries))
+	told := make([]bool, len(x.entries)) // whether more than stop words matched
 	for _, term := range termsOf(query) {
+		telling := isTelling(term)
 		clear(parts)
 		for _, offset := range x.lookup.Lookup([]byte(term), -1) {
 			after, _ := slices.BinarySearch(x.starts, offset+1)
@@ -122,6 +146,7 @@ func (x *index) search(query string, limit int) []Match {
 		for i, found := range parts {
 			if found != 0 {
 				scores[i] += termScore(term, found, x.entries[i].Keywords)
+				told[i] = told[i] || telling
 			}
 		}
 	}
@@ -130,7 +155,7 @@ func (x *index) search(query string, limit int) []Match {
 		if scores[i] += max(phraseScore(query, names[0]), phraseScore(query, names[1])); scores[i] == 0 {
 			continue
 		}
-		if x.entries[i].Scope == Project {
+		if x.entries[i].Scope == Project && (told[i] || tellingPhrase(query, names[0]) || tellingPhrase(query, names[1])) {
 			scores[i] += 1000
 		}
 		at, _ := slices.BinarySearchFunc(best, i, func(a, b int) int { return cmp.Or(scores[b]-scores[a], a-b) })
@@ -152,10 +177,31 @@ func phraseScore(query, name string) int {
 		return 100
 	case strings.Contains(name, query):
 		return 50
-	case strings.Contains(query, name):
+	case holdsWhole(query, name):
 		return 30
 	}
 	return 0
+}
+
+func tellingPhrase(query, name string) bool {
+	return phraseScore(query, name) > 0 && isTelling(query) && isTelling(name)
+}
+
+// holdsWhole reports whether phrase is in text at a place where it splits no word.
+func holdsWhole(text, phrase string) bool {
+	inWord := func(r rune, _ int) bool { return !isBreak(r) && !isUnspaced(r) }
+	splits := func(at int) bool {
+		return inWord(utf8.DecodeLastRuneInString(text[:at])) && inWord(utf8.DecodeRuneInString(text[at:]))
+	}
+	for at := 0; ; at++ {
+		next := strings.Index(text[at:], phrase)
+		if next < 0 {
+			return false
+		}
+		if at += next; !splits(at) && !splits(at+len(phrase)) {
+			return true
+		}
+	}
 }
 
 func termScore(term string, parts uint32, keywords []string) (score int) {

@@ -11,7 +11,7 @@ func TestScores(t *testing.T) {
 		{Key: "a", State: Active, Manifest: Manifest{Name: "Alpha", Keywords: []string{"Deploy", "rollback"}, Description: "Überprüfung", Body: "common"}},
 		{Key: "git-flow", State: NotReady, Manifest: Manifest{Description: "生成图片", Body: "common " + strings.Repeat("x", excerptCharacters) + " late"}},
 		{Key: "off", State: Hidden, Manifest: Manifest{Body: "common"}},
-		{Key: "zz", State: Active, Scope: Project, Manifest: Manifest{Body: "local"}},
+		{Key: "zz", State: Active, Scope: Project, Manifest: Manifest{Body: "the local"}},
 	}
 	for query, want := range map[string]string{
 		"git-flow":     "git-flow 180",
@@ -24,7 +24,11 @@ func TestScores(t *testing.T) {
 		"common loc":   "zz 1002, a 2",
 		"off":          "",
 		" ":            "",
-		"late":         "a 30", // the key is in the query, and the other's word is too far in
+		"late":         "", // a key within a word is no match, and the other's word is too far in
+		"the deploy":   "a 40, zz 2",
+		"buzz":         "",
+		"buzz or zz":   "zz 1030",
+		"用zz写":         "zz 1030",
 	} {
 		var got []string
 		for _, m := range Search(entries, query, 2) {

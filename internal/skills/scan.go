@@ -219,7 +219,8 @@ func hashOf(data []byte) string {
 }
 
 // provenance believes a record only as far as its place deserves: a project's
-// comes with the project, and only the text itself shows that it is built in.
+// comes with the project, none speaks for an edited text, and only the text itself
+// shows that it is built in.
 func (e Entry) provenance() (kind, trust string) {
 	if e.Scope == Global && e.ContentHash != "" && e.ContentHash == builtinHashes()[e.Key] {
 		return builtin, builtin
@@ -230,7 +231,7 @@ func (e Entry) provenance() (kind, trust string) {
 	} else if _, err := os.Lstat(filepath.Join(e.Path, ".git")); err == nil {
 		kind = "git"
 	}
-	if e.Scope == Global && (e.Lock.TrustLevel == "trusted" || e.Lock.TrustLevel == "official") {
+	if e.Scope == Global && !e.edited() && (e.Lock.TrustLevel == "trusted" || e.Lock.TrustLevel == "official") {
 		trust = e.Lock.TrustLevel
 	}
 	return kind, trust

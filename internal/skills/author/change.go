@@ -166,7 +166,7 @@ func remove(scope skills.Scope, key string) error {
 			if err := discard(filepath.Join(scope.Root, key)); err != nil {
 				return err
 			}
-			return setDisabled(scope, key, false)
+			return scope.SetDisabled(key, false)
 		})
 	})
 }

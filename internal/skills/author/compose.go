@@ -27,10 +27,16 @@ func flow(value any) []byte {
 	return encoded
 }
 
+// line cuts text to both limits, at the end of a word if one is near.
 func line(text string, characters, bytes int) string {
-	runes := []rune(strings.Join(strings.Fields(Visible(text)), " "))
+	whole := strings.Join(strings.Fields(Visible(text)), " ")
+	runes := []rune(whole)
 	text = string(runes[:min(len(runes), characters)])
-	return strings.TrimSpace(strings.ToValidUTF8(text[:min(len(text), bytes)], ""))
+	text = strings.ToValidUTF8(text[:min(len(text), bytes)], "")
+	if space := strings.LastIndexByte(text, ' '); space > len(text)/2 && len(text) < len(whole) && whole[len(text)] != ' ' {
+		text = text[:space]
+	}
+	return strings.TrimSpace(text)
 }
 
 // Visible drops the characters that a reviewer could not see, but for the

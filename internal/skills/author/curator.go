@@ -131,7 +131,7 @@ func (c Curator) age(run *Curation, ages Ages) error {
 				continue
 			}
 			if run.Checked++; standing.Due == archived {
-				if err := setDisabled(c.scope(), entry.Key, true); err != nil {
+				if err := c.scope().SetDisabled(entry.Key, true); err != nil {
 					return err
 				}
 			}

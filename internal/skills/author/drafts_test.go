@@ -135,3 +135,9 @@ func TestThePassReadsEachDocumentOnce(t *testing.T) {
 	keep(lesson("later", "Now "+task, method))
 	wake(18, 5, 1)
 }
+
+func TestANameIsCutAtAWord(t *testing.T) {
+	equal(t, line("rotate the staging keys", 14, 128), "rotate the")
+	equal(t, line("rotate the staging keys", 18, 128), "rotate the staging")
+	equal(t, line("unbroken", 4, 128), "unbr")
+}

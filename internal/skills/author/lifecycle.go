@@ -2,7 +2,6 @@ package author
 
 import (
 	"cmp"
-	"slices"
 
 	"lemon/internal/skills"
 	"lemon/messages"
@@ -77,21 +76,9 @@ func (w Workshop) Move(key string, move Move) (Transition, error) {
 		}
 		usage.Skills[key] = record
 		if move == Archive || move == Restore {
-			return setDisabled(scope, key, move == Archive)
+			return scope.SetDisabled(key, move == Archive)
 		}
 		return nil
 	})
 	return step, err
-}
-
-func setDisabled(scope skills.Scope, key string, disabled bool) error {
-	if config, err := skills.ReadState[skills.Config](scope.ConfigFile()); err != nil || slices.Contains(config.Disabled, key) == disabled {
-		return err
-	}
-	return skills.EditState(scope.ConfigFile(), func(config *skills.Config) error {
-		if config.Disabled = slices.DeleteFunc(config.Disabled, func(other string) bool { return other == key }); disabled {
-			config.Disabled = append(config.Disabled, key)
-		}
-		return nil
-	})
 }

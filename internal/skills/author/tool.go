@@ -12,6 +12,7 @@ import (
 	"lemon/internal/config"
 	"lemon/internal/faculty"
 	"lemon/internal/skills"
+	"lemon/internal/skills/install"
 	"lemon/internal/tools"
 )
 
@@ -92,7 +93,8 @@ func (f *Faculty) plan(env tools.Env, p params) (tools.Plan, error) {
 		curator := user.Skills.Curator
 		return planReport(w, Ages{cmp.Or(p.StaleAfterDays, curator.StaleAfterDays), cmp.Or(p.ArchiveAfterDays, curator.ArchiveAfterDays)}), nil
 	}
-	if err := checkKey(p.Name); err != nil {
+	// A skill that was installed, or written by hand, need not follow the rule for new names.
+	if err := checkKey(p.Name); err != nil && (p.Action == "create" || !install.IsKey(p.Name)) {
 		return tools.Plan{}, err
 	}
 	if strings.HasPrefix(env.SessionKey, reviewSession) {

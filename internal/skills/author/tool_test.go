@@ -171,6 +171,8 @@ func TestBadCallsChangeNothing(t *testing.T) {
 	}
 	edit := func(text string) args { return args{"action": "edit", "name": "notes", "content": text} }
 	for want, call := range map[string]args{
+		`name "Up" is refused`:    {"action": "create", "name": "Up", "content": notes},
+		`name ".." is refused`:    {"action": "delete", "name": ".."},
 		`name "../up" is refused`: {"action": "create", "name": "../up", "content": notes},
 		"exists in the project":   {"action": "create", "name": "notes", "content": notes},
 		"remote_exec":             {"action": "create", "name": "other", "content": notes + blocked},
@@ -285,4 +287,11 @@ func TestTheToolIsSmallAndOnlyForTheOwner(t *testing.T) {
 	}
 	equal(t, f.Brief(t.Context(), faculty.Turn{}).Withheld, []string{toolName})
 	equal(t, len(f.Brief(t.Context(), faculty.Turn{Env: tools.Env{Caller: tools.Caller{Main: true}}}).Withheld), 0)
+}
+
+func TestOnlyANewNameMustFollowTheRule(t *testing.T) {
+	b := newBench(t, "")
+	put(t, filepath.Join(b.Places.Scope(true).Root, "My Notes", skills.File), notes)
+	b.do(args{"action": "patch", "name": "My Notes", "old_string": "each fix", "new_string": "each bug"})
+	equal(t, b.do(args{"action": "pin", "name": "My Notes"}), "The skill My Notes was active, and is now pinned.")
 }

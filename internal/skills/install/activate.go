@@ -64,7 +64,7 @@ func editLock(scope skills.Scope, edit func(*skills.Lock) error) error {
 			}
 			leftovers = append(leftovers, st)
 			// An intent that is missing or torn was never acted on.
-			if left, err := skills.ReadState[intent](st.intent()); err == nil && isKey(left.Key) {
+			if left, err := skills.ReadState[intent](st.intent()); err == nil && IsKey(left.Key) {
 				left.settle(scope, lock)
 			}
 		}

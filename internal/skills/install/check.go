@@ -45,7 +45,7 @@ func (in *Installer) Check(ctx context.Context, key string) (Status, error) {
 	if skill.scope.Root != filepath.Dir(entry.Path) {
 		return status, nil
 	}
-	if status.Audit, status.LocalEdits = entry.Lock.AuditStatus, skill.edited(); !skill.hasSource() {
+	if status.Audit, status.LocalEdits = entry.AuditStatus(), skill.edited(); !skill.hasSource() {
 		return status, nil
 	}
 	status.Source = entry.Lock.SourceID

@@ -7,6 +7,7 @@ package install
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -77,6 +78,9 @@ func resultOf(scope skills.Scope, key, source string) Result {
 func (in *Installer) Install(ctx context.Context, id string, options Options) (Result, error) {
 	s, err := in.resolve(id)
 	if err != nil {
+		if info, absent := os.Stat(id); absent == nil && info.IsDir() && s.folder == "" && audit.CheckPath(filepath.Clean(id)) == nil {
+			err = badSource(id, "write ./"+id+" for the folder of that name")
+		}
 		return Result{}, err
 	}
 	if err := Mend(in.Places); err != nil {

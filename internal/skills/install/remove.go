@@ -2,12 +2,14 @@ package install
 
 import (
 	"context"
+	"errors"
 
 	"lemon/internal/skills"
 	"lemon/messages"
 )
 
-// Remove deletes a skill's folder, its lock record and its audit result.
+// Remove deletes a skill's folder and all its records, so that a later skill of
+// the same key inherits nothing.
 func (in *Installer) Remove(ctx context.Context, key string, options Options) (Result, error) {
 	skill, err := in.find(key, options.Project)
 	if err != nil {
@@ -39,9 +41,20 @@ func (in *Installer) Remove(ctx context.Context, key string, options Options) (R
 	if err := in.commit(skill.scope, st, key, nil, unpinned); err != nil {
 		return result, err
 	}
-	if err := in.auditor().Forget(key); err != nil {
+	if err := errors.Join(skill.scope.SetDisabled(key, false), forgetUsage(skill.scope, key), in.auditor().Forget(key)); err != nil {
 		in.notice(err.Error())
 	}
 	result.Outcome = Removed
 	return result, nil
+}
+
+func forgetUsage(scope skills.Scope, key string) error {
+	usage, err := skills.ReadState[skills.Usage](scope.UsageFile())
+	if _, used := usage.Skills[key]; !used {
+		return err
+	}
+	return skills.EditState(scope.UsageFile(), func(usage *skills.Usage) error {
+		delete(usage.Skills, key)
+		return nil
+	})
 }

@@ -65,7 +65,7 @@ func (in *Installer) resolve(id string) (source, error) {
 	default:
 		err = badSource(id, "write ./folder, a git URL, github:owner/repo//sub/dir, or hermes:bundled/category/skill")
 	}
-	if err == nil && !isKey(s.key) {
+	if err == nil && !IsKey(s.key) {
 		err = badSource(id, "its last part names the skill, and must be at most 128 bytes that begin with neither a dot nor a hyphen")
 	}
 	return s, err
@@ -142,6 +142,7 @@ func segments(name, marks string) int {
 
 func isRef(id string) bool { return segments(id, "_-") >= 3 }
 
-func isKey(key string) bool {
+// IsKey reports whether key is safe as the name of a skill's folder.
+func IsKey(key string) bool {
 	return audit.CheckPath(key) == nil && len(key) <= 128 && !strings.Contains(key, "/") && key[0] != '.' && key[0] != '-'
 }

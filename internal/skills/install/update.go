@@ -30,18 +30,27 @@ type installed struct {
 }
 
 func (in *Installer) find(key string, project bool) (installed, error) {
-	if !isKey(key) {
+	if !IsKey(key) {
 		return installed{}, messages.Errorf(messages.CodeUsage, "%q is not the key of a skill; `lemon skill list` shows the keys", key)
 	}
 	if err := Mend(in.Places); err != nil {
 		return installed{}, err
 	}
+	var found []installed
 	for _, scope := range scopes(in.Places, project) {
 		lock, err := skills.ReadState[skills.Lock](scope.LockFile())
-		record, recorded := lock.Skills[key]
-		if skill := (installed{key, scope, record}); err != nil || recorded || skill.exists() {
-			return skill, err
+		if err != nil {
+			return installed{}, err
 		}
+		record, recorded := lock.Skills[key]
+		if skill := (installed{key, scope, record}); recorded || skill.exists() {
+			found = append(found, skill)
+		}
+	}
+	if len(found) > 1 && found[0].path() != found[1].path() {
+		return installed{}, messages.Errorf(messages.CodeUsage, "%s is installed both globally and in this project; say which with --global or --local", key)
+	} else if len(found) > 0 {
+		return found[0], nil
 	}
 	entry, err := skills.Find(in.Places, key)
 	if err == nil {
@@ -120,7 +129,7 @@ func (in *Installer) UpdateAll(ctx context.Context, options Options) ([]Result, 
 		}
 		for _, key := range slices.Sorted(maps.Keys(lock.Skills)) {
 			skill := installed{key, scope, lock.Skills[key]}
-			if !isKey(key) || !skill.hasSource() || !skill.exists() {
+			if !IsKey(key) || !skill.hasSource() || !skill.exists() {
 				continue
 			}
 			result, err := in.update(ctx, skill, options)
