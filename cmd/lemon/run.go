@@ -170,6 +170,10 @@ func (a *app) prepare(ctx context.Context, s *submission, words []string) (err e
 	if err != nil {
 		return err
 	}
+	if a.link.Endpoint().Temporary {
+		// The node may be another command, with another environment.
+		s.Model = cmp.Or(s.Model, os.Getenv("LEMON_DEFAULT_MODEL"))
+	}
 	if err := s.resolvePaths(); err != nil {
 		return usagef("cannot find the current directory: %v", err)
 	}
@@ -197,8 +201,6 @@ func (s *submission) resolvePaths() (err error) {
 	if elsewhere(s.Node) {
 		return nil
 	}
-	// The node may be another command, with another environment.
-	s.Model = cmp.Or(s.Model, os.Getenv("LEMON_DEFAULT_MODEL"))
 	if file, scripted := strings.CutPrefix(s.Model, "script:"); scripted && file != "" && !strings.HasPrefix(file, "~") {
 		if file, err = filepath.Abs(file); err != nil {
 			return err
