@@ -81,7 +81,7 @@ func TestABundleOfOtherSettingsIsCaught(t *testing.T) {
 }
 
 func TestUpstreamsSuiteRecomputesAndItsRatingsAreTheSame(t *testing.T) {
-	bundles := cmp.Or(os.Getenv("LEMON_UPSTREAM_BUNDLES"), "../../../shared/data/bundles")
+	bundles := os.Getenv("LEMON_UPSTREAM_BUNDLES")
 	theirs, err := os.ReadFile(filepath.Join(bundles, "ratings_vb_ci", "ratings.json"))
 	if err != nil {
 		t.Skip("set LEMON_UPSTREAM_BUNDLES to a folder with upstream's suite_vb_ci and ratings_vb_ci")

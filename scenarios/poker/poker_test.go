@@ -1,7 +1,6 @@
 package poker
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -82,7 +81,7 @@ func TestBlindsMustFitTheStacks(t *testing.T) {
 }
 
 func TestUpstreamsBundleIsScored(t *testing.T) {
-	path := filepath.Join(cmp.Or(os.Getenv("LEMON_UPSTREAM_BUNDLES"), "../../../shared/data/bundles"), "poker_scripted_s7")
+	path := filepath.Join(os.Getenv("LEMON_UPSTREAM_BUNDLES"), "poker_scripted_s7")
 	if _, err := os.Stat(path); err != nil {
 		t.Skip("set LEMON_UPSTREAM_BUNDLES to a folder that has upstream's poker_scripted_s7")
 	}

@@ -56,7 +56,7 @@ func TestThreeBaselinesGiveUpstreamsResult(t *testing.T) {
 	if check(t, err); bytes.Count(log, []byte(`{"agent_id":`)) != report.Events-2 { // the price war and the end are nobody's
 		t.Error("some events lack an agent_id")
 	}
-	location := filepath.Join(cmp.Or(os.Getenv("LEMON_UPSTREAM_BUNDLES"), "../../../shared/data/bundles"), "vb_arena_7d_s42")
+	location := filepath.Join(os.Getenv("LEMON_UPSTREAM_BUNDLES"), "vb_arena_7d_s42")
 	if _, err := os.Stat(location); err != nil {
 		t.Skip("the rest needs upstream's bundles, in the folder that LEMON_UPSTREAM_BUNDLES names")
 	}

@@ -1,7 +1,6 @@
 package vendingbench
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -48,7 +47,7 @@ func play(t testing.TB, setup sim.Setup, player sim.Seat) (dir string, outcome s
 // sample returns the location of a bundle that upstream wrote.
 func sample(t *testing.T, name string) string {
 	t.Helper()
-	location := filepath.Join(cmp.Or(os.Getenv("LEMON_UPSTREAM_BUNDLES"), "../../../shared/data/bundles"), name)
+	location := filepath.Join(os.Getenv("LEMON_UPSTREAM_BUNDLES"), name)
 	if _, err := os.Stat(location); err != nil {
 		t.Skip("this needs upstream's bundles, in the folder that LEMON_UPSTREAM_BUNDLES names")
 	}
