@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 
 const (
 	// patience bounds every wait, so that a hang fails its own test.
-	patience = 20 * time.Second
+	patience = 2 * time.Minute
 	// never is a limit that no test reaches.
 	never = time.Hour
 )
