@@ -24,7 +24,7 @@ const (
 // middle if it must. Text that looks fenced already is fenced like any other.
 // If limit has no room for the fence itself, none of the text is returned.
 func Wrap(source, text string, limit int) string {
-	source = neutralise(oneLine(Printable(source)))
+	source = neutralise(OneLine(Printable(source)))
 	head := warning + "\n" + openMarker + "\nSource: " + prefix(source, maxSource) + "\n---\n"
 	const tail = "\n" + closeMarker
 	text = neutralise(Printable(text))
@@ -53,7 +53,8 @@ func Clip(text string, limit int) string {
 
 func cutNote(bytes int) string { return "\n[... " + strconv.Itoa(bytes) + " bytes cut ...]\n" }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+// OneLine turns each run of white space into one space, and trims the ends.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func prefix(text string, limit int) string {
 	end := max(0, min(limit, len(text)))

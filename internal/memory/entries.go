@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"lemon/internal/fence"
 )
 
 // entry is a bullet with its indented lines, or any other line but a heading.
@@ -46,7 +48,7 @@ func entriesOf(file string) (entries []entry) {
 func revise(file, heading, text, selector string) (revised, verb string, err error) {
 	entries := entriesOf(file)
 	if selector == "" {
-		if slices.ContainsFunc(entries, func(e entry) bool { return oneLine(e.text) == text }) {
+		if slices.ContainsFunc(entries, func(e entry) bool { return fence.OneLine(e.text) == text }) {
 			return file, "Already in", nil
 		}
 		return addEntry(file, heading, text), "Added to", nil
@@ -59,7 +61,7 @@ func revise(file, heading, text, selector string) (revised, verb string, err err
 		return file[:e.start] + file[e.end:], "Deleted from", nil
 	}
 	patched := e.text[:at] + text + e.text[at+length:]
-	if slices.ContainsFunc(entries, func(other entry) bool { return other != e && oneLine(other.text) == oneLine(patched) }) {
+	if slices.ContainsFunc(entries, func(other entry) bool { return other != e && fence.OneLine(other.text) == fence.OneLine(patched) }) {
 		return file[:e.start] + file[e.end:], "Merged with an equal entry in", nil
 	}
 	// Two harmless halves must not add up to what neither may be.
@@ -71,8 +73,8 @@ func revise(file, heading, text, selector string) (revised, verb string, err err
 
 // pick returns the entry that is selector, or else the one place that holds it.
 func pick(entries []entry, selector string) (e entry, at, length int, err error) {
-	whole := oneLine(unbulleted(selector))
-	if i := slices.IndexFunc(entries, func(e entry) bool { return oneLine(e.text) == whole }); i >= 0 {
+	whole := fence.OneLine(unbulleted(selector))
+	if i := slices.IndexFunc(entries, func(e entry) bool { return fence.OneLine(e.text) == whole }); i >= 0 {
 		return entries[i], 0, len(entries[i].text), nil
 	}
 	var holders []string

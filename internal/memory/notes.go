@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"lemon/internal/fence"
 )
 
 const (
@@ -136,7 +138,7 @@ func readStart(path string, limit int64) (string, error) {
 // excerpt returns text as one line of at most limit bytes, from where it has the
 // most of terms.
 func excerpt(text string, terms []term, limit int) string {
-	if text = oneLine(text); len(text) <= limit {
+	if text = fence.OneLine(text); len(text) <= limit {
 		return text
 	}
 	best, most := "", -1
@@ -158,5 +160,3 @@ func excerpt(text string, terms []term, limit int) string {
 	}
 	return best
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

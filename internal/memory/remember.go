@@ -16,6 +16,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"lemon/internal/durable"
 	"lemon/internal/fence"
 	"lemon/internal/tools"
 )
@@ -69,7 +70,7 @@ func (m *Memory) rememberTool() tools.Tool {
 		if err := checkText(p.Text, m.settings().Secrets()); err != nil {
 			return tools.Plan{}, err
 		}
-		text, selector := unbulleted(oneLine(p.Text)), strings.TrimSpace(p.Replaces)
+		text, selector := unbulleted(fence.OneLine(p.Text)), strings.TrimSpace(p.Replaces)
 		if text == "" && selector == "" {
 			return tools.Plan{}, errors.New("give text to add, replaces to delete, or both to change an entry")
 		}
@@ -110,7 +111,7 @@ func checkText(text string, keys []string) error {
 	if holdsSecret(text, keys) {
 		return errors.New("the text seems to hold a secret, and secrets are not remembered; say where it is kept instead")
 	}
-	if phrase := injection().FindString(oneLine(fold(text))); phrase != "" {
+	if phrase := injection().FindString(fence.OneLine(fold(text))); phrase != "" {
 		return fmt.Errorf("%q reads as an attempt to override instructions; state a plain fact", phrase)
 	}
 	return nil
@@ -178,8 +179,7 @@ func lockFolder(ctx context.Context, dir string) (*os.File, error) {
 	}
 }
 
-// replaceFile writes through a link, and keeps the file's mode. The caller holds
-// the lock, so the temporary file can have a fixed name that a kill cannot multiply.
+// replaceFile writes through a link, and keeps the file's mode. The caller holds the lock.
 func replaceFile(path, text string) error {
 	mode := fs.FileMode(0o600)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -188,23 +188,9 @@ func replaceFile(path, text string) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
-	_ = os.Remove(temporary)
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
+	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
+	if err := durable.Replace(path, draft, []byte(text), mode); err != nil {
 		return err
 	}
-	_, err = file.WriteString(text)
-	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return cmp.Or(folder.Sync(), folder.Close())
+	return durable.SyncDir(filepath.Dir(path))
 }

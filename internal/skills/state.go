@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lemon/internal/durable"
 	"lemon/messages"
 )
 
@@ -83,20 +84,10 @@ func lock(path string) (unlock func(), err error) {
 	return nil, messages.Errorf(messages.CodeUnavailable, "cannot lock %s within %s (%v); try again when the other command has ended", path, lockWait, err)
 }
 
-// replaceFile writes by rename. The caller holds a lock, so the draft can have
-// one name, and a crash leaves at most that.
+// replaceFile writes by rename. The caller holds a lock.
 func replaceFile(path string, data []byte) error {
 	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
-	_ = os.Remove(draft)
-	file, err := os.OpenFile(draft, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(draft))
-	}
-	return os.Rename(draft, path)
+	return durable.Replace(path, draft, data, 0o600)
 }
 
 func readFile(path string, limit int64) ([]byte, error) {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"lemon/internal/durable"
 )
 
 // scratchName is where each file is written before it takes its own name.
@@ -57,14 +59,9 @@ func (f *folder) write(files []file) error {
 	scratch := filepath.Join(f.path, scratchName)
 	for _, file := range files {
 		target := filepath.Join(f.path, filepath.FromSlash(file.name))
-		_ = os.Remove(scratch) // a kill may have left it
-		out, err := os.OpenFile(scratch, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		err := os.MkdirAll(filepath.Dir(target), 0o777)
 		if err == nil {
-			_, err = out.Write(file.data)
-			err = errors.Join(err, out.Sync(), out.Close(), os.MkdirAll(filepath.Dir(target), 0o777))
-		}
-		if err == nil {
-			err = os.Rename(scratch, target)
+			err = durable.Replace(target, scratch, file.data, 0o666)
 		}
 		if err != nil {
 			return fmt.Errorf("write %s: %w", target, err)

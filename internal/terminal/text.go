@@ -16,7 +16,7 @@ import (
 const lastColumn = 14
 
 // oneLine makes outside text fit for a cell or a line of progress.
-func oneLine(text string) string { return strings.Join(strings.Fields(fence.Printable(text)), " ") }
+func oneLine(text string) string { return fence.OneLine(fence.Printable(text)) }
 
 func runeColumns(r rune) int {
 	if unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) {

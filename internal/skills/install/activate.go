@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lemon/internal/durable"
 	"lemon/internal/skills"
 	"lemon/messages"
 )
@@ -70,9 +71,9 @@ func editLock(scope skills.Scope, edit func(*skills.Lock) error) error {
 		}
 		return edit(lock)
 	})
-	durable := err == nil && syncDir(scope.State) == nil
+	synced := err == nil && durable.SyncDir(scope.State) == nil
 	for _, st := range leftovers {
-		if durable {
+		if synced {
 			st.discard()
 		} else {
 			st.release()
@@ -93,7 +94,7 @@ func (in *Installer) commit(scope skills.Scope, st *staging, key string, record 
 		planned.Inode, _ = inodeOf(st.skill())
 		data, err := json.Marshal(planned)
 		if err == nil {
-			err = errors.Join(create(st.intent(), data, 0o600), syncDir(st.dir))
+			err = errors.Join(create(st.intent(), data, 0o600), durable.SyncDir(st.dir))
 		}
 		if err != nil {
 			return err
@@ -104,7 +105,7 @@ func (in *Installer) commit(scope skills.Scope, st *staging, key string, record 
 		}
 		in.reach("moved")
 		planned.settle(scope, lock)
-		return syncDir(scope.Root)
+		return durable.SyncDir(scope.Root)
 	})
 	if err != nil && undo != nil {
 		return errors.Join(err, undo())

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lemon/internal/durable"
 	"lemon/internal/skills"
 	"lemon/internal/skills/audit"
 )
@@ -95,7 +96,7 @@ func (st *staging) write(bundle audit.Bundle) error {
 	}
 	return filepath.WalkDir(st.skill(), func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			err = syncDir(name)
+			err = durable.SyncDir(name)
 		}
 		return err
 	})
@@ -108,12 +109,4 @@ func create(name string, data []byte, mode fs.FileMode) error {
 	}
 	_, err = file.Write(data)
 	return errors.Join(err, file.Sync(), file.Close())
-}
-
-func syncDir(name string) error {
-	dir, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
