@@ -166,6 +166,9 @@ func locate(w Workshop, p params, path string) (c change, err error) {
 		return c, fmt.Errorf("%s has no %s, so it is no skill", c.dir(), skills.File)
 	}
 	_, c.before, err = c.read()
+	if err == nil && c.creates() != (p.Action == "create") {
+		return c, errMoved // the skill came or went after it was looked for
+	}
 	return c, err
 }
 

@@ -212,18 +212,20 @@ func TestOnlyTheDiffThatWasShownIsApplied(t *testing.T) {
 }
 
 func TestOneOfManyCreatesWins(t *testing.T) {
-	b := newBench(t, "")
-	var won atomic.Int64
-	var all sync.WaitGroup
-	for i := range 8 {
-		all.Go(func() {
-			if _, err := b.call(args{"action": "create", "name": "notes", "content": fmt.Sprint(notes, i)}); err == nil {
-				won.Add(1)
-			}
-		})
+	for range 50 { // a create seldom lands between another's look and its read
+		b := newBench(t, "")
+		var won atomic.Int64
+		var all sync.WaitGroup
+		for i := range 8 {
+			all.Go(func() {
+				if _, err := b.call(args{"action": "create", "name": "notes", "content": fmt.Sprint(notes, i)}); err == nil {
+					won.Add(1)
+				}
+			})
+		}
+		all.Wait()
+		equal(t, won.Load(), 1)
 	}
-	all.Wait()
-	equal(t, won.Load(), 1)
 }
 
 // The writer is killed while it waits for a model's review of its staged copy.
