@@ -15,7 +15,7 @@ var (
 	receiptsTable = persistence.NewTable[logged]("receipts")          // by ordinal, in the order of ending
 	totalsTable   = persistence.NewTable[totals]("totals")            // one row
 
-	queuesTable = newQueueTable(persistence.NewTable[queue]("queues")) // by session key, while it has work
+	queuesTable = persistence.NewTable[queue]("queues") // by session key, while it has work
 
 	sessionsTable  = persistence.NewTable[sessionRecord]("sessions")  // by session key
 	tokensTable    = persistence.NewTable[string]("tokens")           // session ID to session key
@@ -114,12 +114,8 @@ type sessionRecord struct {
 
 func historyKey(sessionID string, n int) string { return sessionID + "/" + persistence.Ordinal(n) }
 
-type getter[T any] interface {
-	Get(tx *persistence.Tx, key string) (T, bool)
-}
-
 // read returns one row, or the zero value.
-func read[T any](store *persistence.Store, table getter[T], key string) (value T, found bool, err error) {
+func read[T any](store *persistence.Store, table persistence.Table[T], key string) (value T, found bool, err error) {
 	err = store.View(func(tx *persistence.Tx) error {
 		value, found = table.Get(tx, key)
 		return nil

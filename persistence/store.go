@@ -47,6 +47,7 @@ type Store struct {
 	lock    *os.File
 	writer  writer
 	latest  latest
+	recent  recent
 
 	collector collector
 
@@ -92,7 +93,7 @@ func (s *Store) start() (err error) {
 	if s.db, err = s.openBadger(); err != nil {
 		return fmt.Errorf("open the store in %s: %w", s.dir, err)
 	}
-	s.latest.renew(s.db)
+	s.wrote(nil)
 	s.keepBallast()
 	return s.migrate(found)
 }

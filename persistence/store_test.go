@@ -123,8 +123,11 @@ func TestABatchTooLargeForOneCommitIsSplit(t *testing.T) {
 func TestOversizedUpdatesAreRefusedWithoutQuotingThem(t *testing.T) {
 	store := open(t, t.TempDir(), Options{})
 	for name, change := range map[string]func(*Tx) error{
-		"key":   put(strings.Repeat("k", maxKeyBytes), "secret"),
-		"value": func(tx *Tx) error { tx.set("k", append([]byte("secret"), make([]byte, maxValueBytes)...)); return nil },
+		"key": put(strings.Repeat("k", maxKeyBytes), "secret"),
+		"value": func(tx *Tx) error {
+			tx.set("k", &row{bytes: append([]byte("secret"), make([]byte, maxValueBytes)...)})
+			return nil
+		},
 		"sum": func(tx *Tx) error {
 			for i := range 50 {
 				words.Put(tx, Ordinal(i), strings.Repeat("secret", 10<<10))

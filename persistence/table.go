@@ -1,8 +1,6 @@
 package persistence
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"iter"
 )
@@ -19,32 +17,15 @@ func NewTable[T any](name string) Table[T] { return Table[T]{prefix: name + "/"}
 
 // Get returns the value of key, and whether there is one.
 func (t Table[T]) Get(tx *Tx, key string) (value T, found bool) {
-	found = tx.get(t.prefix+key, func(stored []byte) error {
-		if raw, isRaw := any(&value).(*Raw); isRaw {
-			*raw = bytes.Clone(stored)
-			return nil
-		}
-		return json.Unmarshal(stored, &value)
-	})
+	found = tx.load(t.prefix+key, &value)
 	return value, found
 }
 
 // Put sets the value of key.
-func (t Table[T]) Put(tx *Tx, key string, value T) {
-	if raw, isRaw := any(value).(Raw); isRaw {
-		tx.set(t.prefix+key, append([]byte{}, raw...))
-		return
-	}
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		tx.fail(t.prefix+key, err)
-		return
-	}
-	tx.set(t.prefix+key, encoded)
-}
+func (t Table[T]) Put(tx *Tx, key string, value T) { tx.store(t.prefix+key, &value) }
 
 // Delete removes key, if it is there.
-func (t Table[T]) Delete(tx *Tx, key string) { tx.set(t.prefix+key, nil) }
+func (t Table[T]) Delete(tx *Tx, key string) { tx.set(t.prefix+key, absent) }
 
 // Range selects keys. The zero value is the whole table, in ascending order.
 type Range struct {
@@ -54,17 +35,16 @@ type Range struct {
 }
 
 // Keys yields the keys in r, without reading their values.
-func (t Table[T]) Keys(tx *Tx, r Range) iter.Seq[string] {
+func (t Table[T]) Keys(tx *Tx, r Range) iter.Seq[string] { return r.keys(tx, t.prefix) }
+
+func (r Range) keys(tx *Tx, table string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		after := ""
 		if r.After != "" {
-			after = t.prefix + r.After
+			after = table + r.After
 		}
-		tx.keys(t.prefix+r.Prefix, after, r.Reverse, func(key string) bool {
-			if value, staged := tx.staged[key]; staged && value == nil {
-				return true
-			}
-			return yield(key[len(t.prefix):])
+		tx.keys(table+r.Prefix, after, r.Reverse, func(key string) bool {
+			return tx.staged[key] == absent || yield(key[len(table):])
 		})
 	}
 }

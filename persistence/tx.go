@@ -1,6 +1,8 @@
 package persistence
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,8 +23,13 @@ const (
 // The first read or write that fails makes the whole transaction fail, so
 // tables return no errors of their own.
 type Tx struct {
-	txn    *badger.Txn
-	staged map[string][]byte // this update's writes, nil for a deletion; nil in a view
+	// A row is looked for in each of these, until one knows it.
+	staged  map[string]*row // this update's writes; nil in a view
+	batched map[string]*row // those of the updates before it in its commit
+	recent  *recent
+	txn     *badger.Txn
+
+	moment uint64 // of txn
 	err    error
 }
 
@@ -40,34 +47,58 @@ func (tx *Tx) fail(key string, err error) {
 	}
 }
 
-// get passes the value of key to read, which must not keep it.
-func (tx *Tx) get(key string, read func([]byte) error) (found bool) {
-	if value, staged := tx.staged[key]; staged {
-		if value != nil {
-			tx.fail(key, read(value))
-		}
-		return value != nil
+// load decodes the value of key into what pointer points to, if there is one.
+func (tx *Tx) load(key string, pointer any) (found bool) {
+	known := cmp.Or(tx.staged[key], tx.batched[key])
+	if known == nil {
+		known = tx.recent.get(key, tx.moment)
 	}
+	if known == nil {
+		return tx.fetch(key, pointer)
+	}
+	if known != absent {
+		tx.fail(key, known.decode(pointer))
+	}
+	return known != absent
+}
+
+// fetch is load from Badger.
+func (tx *Tx) fetch(key string, pointer any) (found bool) {
 	item, err := tx.txn.Get([]byte(key))
 	if errors.Is(err, badger.ErrKeyNotFound) {
+		tx.recent.offer(key, absent, tx.moment)
 		return false
 	}
 	if err == nil {
-		err = item.Value(read)
+		err = item.Value(func(value []byte) error {
+			// An empty value may be one that Badger could not read.
+			if 0 < len(value) && len(value) <= recentRowBytes {
+				tx.recent.offer(key, &row{bytes: bytes.Clone(value)}, tx.moment)
+			}
+			return (&row{bytes: value}).decode(pointer)
+		})
 	}
 	tx.fail(key, err)
 	return err == nil
 }
 
+// store sets key to what pointer points to, which it keeps.
+func (tx *Tx) store(key string, pointer any) {
+	value, err := encode(pointer)
+	if tx.fail(key, err); err == nil {
+		tx.set(key, value)
+	}
+}
+
 // set checks sizes itself, because Badger's errors quote the value.
-func (tx *Tx) set(key string, value []byte) {
+func (tx *Tx) set(key string, value *row) {
 	switch {
 	case tx.staged == nil:
 		tx.fail(key, errors.New("a view cannot write"))
 	case len(key) > maxKeyBytes:
 		tx.fail(key, fmt.Errorf("a key of %d bytes is %w; the limit is %d", len(key), ErrTooLarge, maxKeyBytes))
-	case len(value) > maxValueBytes:
-		tx.fail(key, fmt.Errorf("a value of %d bytes is %w; the limit is %d", len(value), ErrTooLarge, maxValueBytes))
+	case len(value.bytes) > maxValueBytes:
+		tx.fail(key, fmt.Errorf("a value of %d bytes is %w; the limit is %d", len(value.bytes), ErrTooLarge, maxValueBytes))
 	default:
 		tx.staged[key] = value
 	}

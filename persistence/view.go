@@ -13,7 +13,7 @@ func (s *Store) View(read func(*Tx) error) error {
 	return s.use(func() error {
 		now := s.latest.hold()
 		defer now.release()
-		return (&Tx{txn: now.txn}).call(read)
+		return now.begin(s).call(read)
 	})
 }
 
@@ -21,7 +21,12 @@ func (s *Store) View(read func(*Tx) error) error {
 // make each view wait for the commit in flight, as Badger starts none meanwhile.
 type snapshot struct {
 	txn     *badger.Txn
+	moment  uint64
 	holders atomic.Int32
+}
+
+func (s *snapshot) begin(store *Store) *Tx {
+	return &Tx{recent: &store.recent, txn: s.txn, moment: s.moment}
 }
 
 func (s *snapshot) release() {
@@ -43,9 +48,19 @@ func (l *latest) hold() *snapshot {
 	return l.now
 }
 
-// renew is called by whoever writes to db, before anyone is told of the write.
-func (l *latest) renew(db *badger.DB) {
-	next := &snapshot{txn: db.NewTransaction(false)}
+func (l *latest) moment() uint64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.now.moment
+}
+
+// wrote is called by whoever writes to db, before anyone is told of the write. With
+// nil for the rows, any may have changed.
+func (s *Store) wrote(rows map[string]*row) {
+	s.latest.renew(&snapshot{txn: s.db.NewTransaction(false), moment: s.recent.advance(rows)})
+}
+
+func (l *latest) renew(next *snapshot) {
 	next.holders.Store(1)
 	l.mu.Lock()
 	defer l.mu.Unlock()

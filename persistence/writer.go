@@ -119,7 +119,7 @@ func (s *Store) write(updates []*update) {
 // stage adds updates to a batch, and returns the batch that is left to commit.
 func (s *Store) stage(pending *batch, updates []*update) *batch {
 	for _, u := range updates {
-		tx := &Tx{txn: pending.txn, staged: map[string][]byte{}}
+		tx := &Tx{staged: map[string]*row{}, batched: pending.rows, recent: &s.recent, txn: pending.txn, moment: pending.moment}
 		if u.run(tx); u.err == nil && len(tx.staged) > 0 {
 			cost := costOf(tx.staged)
 			if !s.fits(cost) {
@@ -155,20 +155,24 @@ func (u *update) run(tx *Tx) {
 // batch is the updates that will share one commit.
 type batch struct {
 	txn     *badger.Txn
+	moment  uint64 // before the commit
+	rows    map[string]*row
 	updates []*update
 	cost    cost
 	err     error
 }
 
-func (s *Store) newBatch() *batch { return &batch{txn: s.db.NewTransaction(true)} }
+func (s *Store) newBatch() *batch {
+	return &batch{txn: s.db.NewTransaction(true), moment: s.latest.moment(), rows: map[string]*row{}}
+}
 
-func (b *batch) add(staged map[string][]byte, cost cost) {
+func (b *batch) add(staged map[string]*row, cost cost) {
 	b.cost = b.cost.plus(cost)
 	for key, value := range staged {
-		if value == nil {
+		if b.rows[key] = value; value == absent {
 			b.err = errors.Join(b.err, b.txn.Delete([]byte(key)))
 		} else {
-			b.err = errors.Join(b.err, b.txn.Set([]byte(key), value))
+			b.err = errors.Join(b.err, b.txn.Set([]byte(key), value.bytes))
 		}
 	}
 }
@@ -207,8 +211,12 @@ func (s *Store) sync(b *batch) error {
 		keepLogPagesSmall()
 	}
 	commit := func() error {
-		defer s.latest.renew(s.db)
-		return b.txn.Commit()
+		err := b.txn.Commit()
+		if err != nil {
+			b.rows = nil
+		}
+		s.wrote(b.rows)
+		return err
 	}
 	if around := s.options.AroundCommit; around != nil {
 		return around(len(b.updates), commit)
@@ -220,14 +228,14 @@ func (s *Store) sync(b *batch) error {
 // transaction, and on what they take of the disk.
 type cost struct{ keys, bytes, disk int64 }
 
-func costOf(staged map[string][]byte) cost {
+func costOf(staged map[string]*row) cost {
 	const overhead = 32
 	total := cost{keys: int64(len(staged))}
 	for key, value := range staged {
 		total.bytes += int64(len(key) + overhead)
-		total.disk += int64(len(key) + len(value) + overhead)
-		if len(value) < inlineValueBytes {
-			total.bytes += int64(len(value))
+		total.disk += int64(len(key) + len(value.bytes) + overhead)
+		if len(value.bytes) < inlineValueBytes {
+			total.bytes += int64(len(value.bytes))
 		}
 	}
 	return total
