@@ -58,10 +58,12 @@ func (c *Context) Go(work func(context.Context) any) {
 	if !self.enter() {
 		return
 	}
-	go self.run(func() {
-		if result := work(self.life); result != nil {
-			self.Send(result)
-		}
+	self.tree.crew.Schedule(func() {
+		self.run(func() {
+			if result := work(self.life); result != nil {
+				self.Send(result)
+			}
+		})
 	})
 }
 

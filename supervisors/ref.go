@@ -213,6 +213,9 @@ func (r *Ref) finish() {
 	r.tree.unregister(r)
 	r.tree.system.Root.Stop(r.pid)
 	r.tree.publish(Event{Kind: Exited, Actor: r, Err: down.Reason})
+	if r.parent == nil {
+		r.tree.crew.dismiss()
+	}
 	close(r.done)
 	if r.parent != nil {
 		r.parent.disown(r)

@@ -16,6 +16,7 @@ type Tree struct {
 	system *actor.ActorSystem
 	root   atomic.Pointer[Ref]
 	orders atomic.Uint64
+	crew   crew
 
 	mu       sync.RWMutex
 	names    map[string]*Ref
@@ -89,7 +90,7 @@ func (t *Tree) spawn(spawner actor.SpawnerContext, parent *Ref, slot *slot) (*Re
 			host.gate.Lock()
 		}
 	}
-	ref.pid = spawner.Spawn(slot.child.Props.Clone(actor.WithOnInit(bind)))
+	ref.pid = spawner.Spawn(slot.child.Props.Clone(actor.WithOnInit(bind), actor.WithDispatcher(&t.crew)))
 	err := errors.New("the child's props do not come from supervisors.Props")
 	if host != nil {
 		defer host.gate.Unlock()
