@@ -136,6 +136,7 @@ func (r *run) begin(lastExit error, mindHold bool) (started bool, held time.Dura
 	var rec record
 	var q queue
 	lease := r.leaseOf(job.ID)
+	job.ReadyAt = time.Now()
 	err = r.change(job.key, func(c *change) error {
 		if q = c.queue; q.Active.ID != job.ID {
 			return nil

@@ -123,6 +123,9 @@ func completeProfiles(context.Context, []string) (ids []cobra.Completion) {
 // profileNode returns the default node of a run's profile, since a directory of
 // this machine must not be sent there. The node reports a file that does not load.
 func profileNode(agentID, sessionKey string) string {
+	if home, err := config.Home(os.Getenv); err != nil || !config.HasProfiles(home) {
+		return ""
+	}
 	user, err := loadConfig()
 	if err != nil {
 		return ""

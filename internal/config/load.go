@@ -8,6 +8,7 @@ import (
 	"github.com/mitchellh/mapstructure"
 
 	"lemon/internal/ai"
+	"lemon/internal/fresh"
 	"lemon/internal/secrets"
 )
 
@@ -30,7 +31,7 @@ type Settings struct {
 type User struct {
 	Settings
 
-	searches searches
+	searches fresh.Cache[string, []string]
 	source   *source
 }
 
@@ -93,6 +94,15 @@ func load(home string, environ []string, known *secrets.Known, readUserFile func
 	user.findSecrets(environ)
 	user.overlayProviders()
 	return user, nil
+}
+
+// HasProfiles reports whether the user's file in home has any. It costs far less than [Load].
+func HasProfiles(home string) bool {
+	var r report
+	file := filepath.Join(home, fileName)
+	text, _ := readText(file, &r)
+	doc := parseDocument(file, text, &r)
+	return doc != nil && doc.values["profiles"] != nil
 }
 
 // decode sets the fields of config that checked values name.

@@ -13,7 +13,7 @@ func (s *Settings) MCPFile() string { return filepath.Join(s.AgentDir(), mcpFile
 // ProjectMCPFile returns the list of MCP servers nearest to cwd, looking where a
 // project's configuration is looked for. If there is none it says where one would go.
 func (u *User) ProjectMCPFile(cwd string) (file string, found bool) {
-	for _, beside := range u.searches.files(cwd) {
+	for _, beside := range u.projectFiles(cwd) {
 		if file = filepath.Join(filepath.Dir(beside), mcpFileName); !absent(syscall.Access(file, syscall.F_OK)) {
 			return file, true
 		}

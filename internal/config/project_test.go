@@ -204,17 +204,6 @@ func TestANewRepositoryIsNoticedWithinASecond(t *testing.T) {
 	})
 }
 
-func TestRememberedSearchesAreBounded(t *testing.T) {
-	m := newMachine(t, "")
-	user := m.user()
-	for i := range maxSearches + 1 {
-		user.findProject(m.path(fmt.Sprint(i)))
-	}
-	if n := len(user.searches.byCwd); n > maxSearches {
-		t.Errorf("%d searches are remembered", n)
-	}
-}
-
 func BenchmarkFor(b *testing.B) {
 	m := newMachine(b, localConfig).write(projectFile, "runtime.tools.approval_mode = 'ask'")
 	m.mkdir("repo/.git")

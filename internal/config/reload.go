@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // source is where a user's settings came from, shared by each reading of them.
@@ -14,8 +15,9 @@ type source struct {
 
 	mu     sync.Mutex
 	stamps [2]fileStamp
-	good   *User // the newest that loaded
-	err    error // of the newest reading
+	looked time.Time // when the newest look at the files began
+	good   *User     // the newest that loaded
+	err    error     // of the newest reading
 }
 
 type fileStamp struct {
@@ -41,11 +43,23 @@ func (u *User) Latest() *User {
 	return user
 }
 
+// LatestSince is [User.Latest] for a caller that needs only the edits made before a moment.
+func (u *User) LatestSince(moment time.Time) *User {
+	s := u.source
+	s.mu.Lock()
+	good, looked := s.good, s.looked
+	s.mu.Unlock()
+	if looked.After(moment) {
+		return good
+	}
+	return u.Latest()
+}
+
 // Current returns the settings as the user's files have them now. While those do
 // not load, it returns the last that did, beside the error. The stored secrets are
 // current either way.
 func (u *User) Current() (*User, error) {
-	s := u.source
+	s, began := u.source, time.Now()
 	now := stampsIn(s.home)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -57,5 +71,6 @@ func (u *User) Current() (*User, error) {
 		s.stamps = now
 	}
 	s.good.vault.refresh()
+	s.looked = began
 	return s.good, s.err
 }

@@ -13,7 +13,7 @@ const anyID = "<id>"
 // key is a setting or a table that a file may hold.
 type key struct {
 	path     keyPath
-	children []*key // in the order of the reference page; nil for a setting
+	children []*key // in the order of its fields, and of the reference page; nil for a setting
 
 	typ reflect.Type // nil for a table, and for a setting that Config lacks
 	tag reflect.StructTag

@@ -3,7 +3,6 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -11,39 +10,11 @@ import (
 // Resolving a directory and finding its repository takes some fifteen system
 // calls, on every turn. So where to look is remembered briefly. What is there
 // never is.
-const (
-	searchLifetime = time.Second
-	maxSearches    = 1024
-)
+const searchLifetime = time.Second
 
-// search is where the project file of one directory could be, nearest first.
-type search struct {
-	files []string
-	made  time.Time
-}
-
-// searches holds the recent searches. It is safe for concurrent use.
-type searches struct {
-	mu    sync.Mutex
-	byCwd map[string]search
-}
-
-func (s *searches) files(cwd string) []string {
-	s.mu.Lock()
-	recent, found := s.byCwd[cwd]
-	s.mu.Unlock()
-	if found && time.Since(recent.made) < searchLifetime {
-		return recent.files
-	}
-	fresh := search{made: time.Now(), files: possibleProjectFiles(realPath(cwd))}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.byCwd == nil || len(s.byCwd) >= maxSearches {
-		s.byCwd = map[string]search{}
-	}
-	s.byCwd[cwd] = fresh
-	return fresh.files
+// projectFiles returns where the project file of a directory could be, nearest first.
+func (u *User) projectFiles(cwd string) []string {
+	return u.searches.Within(searchLifetime, cwd, func() []string { return possibleProjectFiles(realPath(cwd)) })
 }
 
 // possibleProjectFiles goes from dir up to the root of its repository. Outside
@@ -70,7 +41,7 @@ func (u *User) findProject(cwd string) string {
 	if cwd == "" {
 		return ""
 	}
-	for _, file := range u.searches.files(cwd) {
+	for _, file := range u.projectFiles(cwd) {
 		if !absent(syscall.Access(file, syscall.F_OK)) && !u.owns(file) {
 			return file
 		}

@@ -49,7 +49,7 @@ func (s *Settings) Conceal(values ...string) { s.vault.known.Add(values...) }
 func (s *Settings) findSecrets(environ []string) {
 	names := s.KeyVariables()
 	var values []string
-	rewriteCredentials(spell(reflect.ValueOf(s.Config)), schema(), func(kind credential, text string) string {
+	schema().credentials(reflect.ValueOf(&s.Config), func(kind credential, text string) {
 		switch kind {
 		case keyItself:
 			if !unexpanded(text) {
@@ -58,7 +58,6 @@ func (s *Settings) findSecrets(environ []string) {
 		case urlWithPassword:
 			values = append(values, urlPassword(text))
 		}
-		return text
 	})
 	for _, id := range s.providerIDs() {
 		for _, name := range presetFor(id).urlVariables() {
@@ -114,11 +113,10 @@ func (s *Settings) usualVariables() (names []string) {
 func (s *Settings) namedSecrets() (names []string) {
 	config := s.Config
 	config.Vault = Vault{} // only an enabled source needs any
-	rewriteCredentials(spell(reflect.ValueOf(config)), schema(), func(kind credential, text string) string {
+	schema().credentials(reflect.ValueOf(&config), func(kind credential, text string) {
 		if kind == nameOfSecret {
 			names = append(names, text)
 		}
-		return text
 	})
 	for _, source := range s.Vault.Sources {
 		if source.Enabled {
@@ -150,6 +148,30 @@ func (k *key) credential() credential {
 		return urlWithPassword
 	}
 	return harmless
+}
+
+// credentials visits each text that is set in the value of k.
+func (k *key) credentials(value reflect.Value, visit func(credential, string)) {
+	switch value.Kind() {
+	case reflect.Struct:
+		for i := range value.NumField() {
+			k.children[i].credentials(value.Field(i), visit)
+		}
+	case reflect.Map:
+		for _, inner := range value.Seq2() {
+			k.children[0].credentials(inner, visit)
+		}
+	case reflect.Slice:
+		for i := range value.Len() {
+			k.credentials(value.Index(i), visit)
+		}
+	case reflect.Pointer:
+		k.credentials(value.Elem(), visit)
+	case reflect.String:
+		if value.Len() > 0 {
+			visit(k.credential(), value.String())
+		}
+	}
 }
 
 // rewriteCredentials returns what [spell] gave for k, with each text in it replaced.

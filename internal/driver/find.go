@@ -5,20 +5,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"lemon/internal/config"
+	"lemon/internal/fresh"
 )
 
 // freshFor is how long a lookup is trusted: a program that is installed meanwhile is found after it.
 const freshFor = 5 * time.Second
 
-var lookups struct {
-	sync.Mutex
-	since time.Time
-	found map[lookup]string
-}
+var lookups fresh.Cache[lookup, string]
 
 type lookup struct{ search, name string }
 
@@ -26,19 +22,9 @@ type lookup struct{ search, name string }
 // or "". A name with a slash is a path. It is cheap enough for every turn.
 func Installed(settings *config.Settings, names ...string) string {
 	search := settings.Getenv("PATH")
-	lookups.Lock()
-	defer lookups.Unlock()
-	if time.Since(lookups.since) > freshFor {
-		lookups.since, lookups.found = time.Now(), map[lookup]string{}
-	}
 	for _, name := range names {
 		at := lookup{search, name}
-		path, known := lookups.found[at]
-		if !known {
-			path = at.look()
-			lookups.found[at] = path
-		}
-		if path != "" {
+		if path := lookups.Within(freshFor, at, at.look); path != "" {
 			return path
 		}
 	}

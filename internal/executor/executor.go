@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"lemon/internal/config"
 	"lemon/internal/delegate"
 	"lemon/internal/faculty"
+	"lemon/internal/fresh"
 	"lemon/internal/keeper"
 	"lemon/internal/policy"
 	"lemon/internal/routing"
@@ -35,8 +37,9 @@ type Executor struct {
 	// CheckRoute refuses a route that no answer could be delivered to.
 	CheckRoute func(messages.Route) error
 
-	once  sync.Once
-	tools []tools.Tool // those of the faculties
+	places fresh.Cache[place, *config.Settings]
+	once   sync.Once
+	tools  []tools.Tool // those of the faculties
 }
 
 // OutputDir is the folder in a home for commands' output that is too long for a result.
@@ -60,6 +63,7 @@ type setup struct {
 // Prepare refuses a request that could only fail, and pins its directory, model
 // and thinking level, so that it means the same whenever it runs.
 func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
+	arrived := time.Now()
 	user := e.settings()
 	request.AgentID = user.ProfileOf(request.AgentID, request.SessionKey)
 	if owner := user.ProfileOf("", request.SessionKey); strings.HasPrefix(request.SessionKey, "agent:") && owner != request.AgentID {
@@ -93,7 +97,7 @@ func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
 	if request, err = e.address(request); err != nil {
 		return request, err
 	}
-	s, err := e.setup(request, "")
+	s, err := e.setup(request, "", arrived)
 	if err != nil {
 		return request, err
 	}
@@ -101,12 +105,24 @@ func (e *Executor) Prepare(request messages.Submit) (messages.Submit, error) {
 	return request, e.checkModel(s)
 }
 
-// setup resolves a request, which from may have sent from another node.
-func (e *Executor) setup(request messages.Submit, from string) (s setup, err error) {
-	if info, err := os.Stat(request.Cwd); err != nil || !info.IsDir() {
-		return s, messages.Errorf(messages.CodeUsage, "there is no directory %.200q to work in; create it, or choose another with --cwd", request.Cwd)
+// place is a directory, under one reading of the user's settings.
+type place struct {
+	user *config.User
+	cwd  string
+}
+
+func (p place) settings() (*config.Settings, error) {
+	if info, err := os.Stat(p.cwd); err != nil || !info.IsDir() {
+		return nil, messages.Errorf(messages.CodeUsage, "there is no directory %.200q to work in; create it, or choose another with --cwd", p.cwd)
 	}
-	if s.settings, err = e.settings().For(request.Cwd); err != nil {
+	return p.user.For(p.cwd)
+}
+
+// setup resolves a request, which from may have sent from another node, by the files as
+// they have been since a moment.
+func (e *Executor) setup(request messages.Submit, from string, since time.Time) (s setup, err error) {
+	here := place{e.Config.LatestSince(since), request.Cwd}
+	if s.settings, err = e.places.Since(since, here, here.settings); err != nil {
 		return s, messages.AsError(err)
 	}
 	if s.model, err = s.settings.Model(request.Model, request.AgentID); err != nil {
@@ -138,8 +154,13 @@ func wrongPolicy(err error) error {
 
 // checkToolNames refuses a misspelt name, which in a denial would deny nothing.
 func (e *Executor) checkToolNames(layer messages.ToolPolicy) error {
-	for _, name := range slices.Concat(layer.Allow, layer.Deny, layer.RequireApproval) {
-		if known := namesOf(Tools(e.Faculties)); !slices.Contains(known, name) && !strings.HasPrefix(name, "mcp_") {
+	names := slices.Concat(layer.Allow, layer.Deny, layer.RequireApproval)
+	if len(names) == 0 {
+		return nil
+	}
+	known := namesOf(Tools(e.Faculties))
+	for _, name := range names {
+		if !slices.Contains(known, name) && !strings.HasPrefix(name, "mcp_") {
 			return messages.Errorf(messages.CodeInvalidMessage, "the tool policy names %.60q, which is no tool; %s", name, suggest.Hint(name, known))
 		}
 	}

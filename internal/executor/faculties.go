@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"lemon/internal/agent"
 	"lemon/internal/config"
@@ -13,7 +14,7 @@ import (
 )
 
 // equip gives a turn the tools and the knowledge of each faculty.
-func (e *Executor) equip(ctx context.Context, turn *agent.Turn, settings *config.Settings) {
+func (e *Executor) equip(ctx context.Context, turn *agent.Turn, settings *config.Settings, since time.Time) {
 	e.once.Do(func() {
 		for _, f := range e.Faculties {
 			e.tools = append(e.tools, f.Tools()...)
@@ -22,7 +23,7 @@ func (e *Executor) equip(ctx context.Context, turn *agent.Turn, settings *config
 	turn.Tools = slices.Concat(turn.Tools, e.tools)
 	names := namesOf(turn.Tools)
 	asking := faculty.Turn{
-		Env: turn.Env, Settings: settings, Prompt: turn.Prompt,
+		Env: turn.Env, Settings: settings, Prompt: turn.Prompt, Since: since,
 		Offers: func(name string) bool {
 			at := slices.Index(names, name)
 			return at >= 0 && turn.Policy.Allows(tools.Outline(turn.Tools[at]))
@@ -30,7 +31,7 @@ func (e *Executor) equip(ctx context.Context, turn *agent.Turn, settings *config
 		Room:   func() int { return room(turn) },
 		Notice: func(text string) { turn.Journal.Emit(messages.Event{Type: messages.EventNotice, Text: text}) },
 	}
-	var system, context []string
+	system, context := make([]string, 0, len(e.Faculties)), make([]string, 0, len(e.Faculties))
 	for _, f := range e.Faculties {
 		briefing := f.Brief(ctx, asking)
 		system, context = append(system, briefing.System), append(context, briefing.Context)

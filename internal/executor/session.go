@@ -3,6 +3,7 @@ package executor
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 
 	"lemon/actors"
 	"lemon/internal/agent"
@@ -32,14 +33,14 @@ func (s *session) Execute(ctx context.Context, job *actors.Job) (outcome actors.
 		return s.delegate(ctx, job)
 	}
 	// The configuration is read again, as it may have tightened while the run waited.
-	setup, err := e.setup(job.Request, job.From)
+	setup, err := e.setup(job.Request, job.From, job.ReadyAt)
 	if err != nil {
 		return outcome, err
 	}
 	if outcome, referred, err := s.refer(ctx, job, setup); referred {
 		return outcome, err
 	}
-	purse := purse{e, job, setup}
+	purse := purse{e, job, setup, new(atomic.Bool)}
 	provider, err := purse.provider(setup.model)
 	if err != nil {
 		return outcome, err
@@ -71,7 +72,7 @@ func (s *session) Execute(ctx context.Context, job *actors.Job) (outcome actors.
 		defer func() { outcome.Workspace = log.watch.End() }()
 	}
 	e.relate(job, setup, &turn)
-	e.equip(ctx, &turn, setup.settings)
+	e.equip(ctx, &turn, setup.settings, job.ReadyAt)
 	turn.Knowledge = paragraphs([]string{turn.Knowledge, job.Request.Instructions}) // last, as what is before it is cached
 	answer, last, err := s.agent.Run(delegate.Bind(ctx, job), turn)
 	return actors.Outcome{Answer: answer, Last: actors.Step(last)}, err

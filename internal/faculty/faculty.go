@@ -4,6 +4,7 @@ package faculty
 
 import (
 	"context"
+	"time"
 
 	"lemon/internal/config"
 	"lemon/internal/tools"
@@ -23,6 +24,8 @@ type Turn struct {
 	tools.Env
 	Settings *config.Settings
 	Prompt   string
+	// Since is for a fresh.Cache: the run must see what was edited before it.
+	Since time.Time
 	// Offers reports whether the policy lets the run use a tool.
 	Offers func(tool string) bool
 	// Room returns how many bytes of each request are left for more listed tools.

@@ -17,6 +17,7 @@ import (
 	"lemon/internal/config"
 	"lemon/internal/driver"
 	"lemon/internal/faculty"
+	"lemon/internal/fresh"
 	"lemon/internal/tools"
 )
 
@@ -32,8 +33,9 @@ const (
 
 // Faculty offers the lsp tools, and checks the file tools' changes.
 type Faculty struct {
-	pool  driver.Pool[*server]
-	tools []tools.Tool
+	pool     driver.Pool[*server]
+	tools    []tools.Tool
+	withheld fresh.Cache[*config.Settings, []string]
 }
 
 // New starts nothing. It follows the user's settings, in which no project has a say.
@@ -61,11 +63,14 @@ func (f *Faculty) Brief(_ context.Context, turn faculty.Turn) (briefing faculty.
 	if settings.Enabled && turn.Offers(diagnosticsName) {
 		briefing.Diagnose = f.diagnoseChanges
 	}
-	if !settings.Enabled || !slices.ContainsFunc(kindsOf(turn.Settings), func(k kind) bool { return k.on() && k.installed() != "" }) {
-		for _, tool := range f.tools {
-			briefing.Withheld = append(briefing.Withheld, tools.Outline(tool).Name)
+	briefing.Withheld, _ = f.withheld.Since(turn.Since, turn.Settings, func() (names []string, _ error) {
+		if !settings.Enabled || !slices.ContainsFunc(kindsOf(turn.Settings), func(k kind) bool { return k.on() && k.installed() != "" }) {
+			for _, tool := range f.tools {
+				names = append(names, tools.Outline(tool).Name)
+			}
 		}
-	}
+		return names, nil
+	})
 	return briefing
 }
 

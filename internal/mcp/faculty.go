@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"lemon/internal/config"
 	"lemon/internal/faculty"
 	"lemon/internal/tools"
 )
@@ -33,7 +34,8 @@ func (*Manager) Tools() []tools.Tool { return nil }
 // Brief offers the tools of the servers in the turn's directory. It starts only
 // those that it knows nothing of.
 func (m *Manager) Brief(ctx context.Context, turn faculty.Turn) faculty.Briefing {
-	servers := load(turn.Settings, m.projectOf(turn.Cwd), turn.Cwd)
+	where := listing{turn.Settings, m.projectOf(turn.Cwd), turn.Cwd}
+	servers, _ := m.lists.Since(turn.Since, where, func() (Servers, error) { return load(where.settings, where.project, where.cwd), nil })
 	if servers.All == nil && servers.Problems == nil {
 		return faculty.Briefing{}
 	}
@@ -53,6 +55,12 @@ func (m *Manager) Brief(ctx context.Context, turn faculty.Turn) faculty.Briefing
 		}
 	}
 	return brief(offers, turn.Room())
+}
+
+// listing is all that a run's servers depend on, beside the files.
+type listing struct {
+	settings     *config.Settings
+	project, cwd string
 }
 
 // projectOf takes a directory that had no list a second ago to have none, so that

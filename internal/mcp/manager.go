@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lemon/internal/driver"
+	"lemon/internal/fresh"
 	"lemon/internal/tools"
 	"lemon/messages"
 	"lemon/persistence"
@@ -30,6 +31,8 @@ type Manager struct {
 	slots map[string]*slot  // by address
 	told  map[string]string // by session: a digest of its last notices
 	bare  map[string]time.Time
+
+	lists fresh.Cache[listing, Servers]
 }
 
 // New returns a manager that has started nothing. Its [Manager.Child] belongs in the tree.

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"lemon/internal/config"
+	"lemon/internal/fresh"
 	"lemon/internal/tools"
 	"lemon/persistence"
 )
@@ -34,6 +35,8 @@ type Memory struct {
 
 	segments cache[part]
 	notes    cache[*noteFile]
+	listings fresh.Cache[string, []foundFile] // by workspace
+	projects fresh.Cache[workplace, projectNotes]
 }
 
 // New returns the memory in a store. [Memory.Follow] keeps it up to date.

@@ -50,7 +50,8 @@ func (m *Memory) searchNotes(ctx context.Context, workspace string, s search, ke
 	}
 	var parts []part
 	var origins []origin
-	for _, found := range noteFiles(filepath.Join(workspace, notesDir)) {
+	files, _ := m.listings.Since(s.since, workspace, func() ([]foundFile, error) { return noteFiles(filepath.Join(workspace, notesDir)), nil })
+	for _, found := range files {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}

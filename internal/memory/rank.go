@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 )
 
 // part is a segment as a search sees it.
@@ -24,6 +25,8 @@ type search struct {
 	// unasked marks automatic recall, which takes only what is clearly relevant
 	// and has little time.
 	unasked bool
+	// since, if set, is when the last edit was made that it must see.
+	since time.Time
 }
 
 // match is a document that a search found.

@@ -85,9 +85,10 @@ func (m *Memory) Brief(ctx context.Context, turn faculty.Turn) (briefing faculty
 	if !turn.Main {
 		return faculty.Briefing{Withheld: []string{rememberName, recallName}}
 	}
-	project := ProjectOf(turn.Cwd)
-	var err error
-	if briefing.System, err = projectBriefing(turn.Workspace, project); err != nil {
+	where := workplace{turn.Workspace, turn.Cwd}
+	here, _ := m.projects.Since(turn.Since, where, where.look)
+	project, err := here.project, here.unread
+	if briefing.System = here.notes; err != nil {
 		turn.Notice("this project's notes are left out: " + err.Error())
 	}
 	switch feature := turn.Settings.Features.SessionSearch; {
@@ -105,6 +106,21 @@ func (m *Memory) Brief(ctx context.Context, turn faculty.Turn) (briefing faculty
 	return briefing
 }
 
+// workplace is where a run works, and projectNotes what its files have to say of that.
+type (
+	workplace    struct{ workspace, cwd string }
+	projectNotes struct {
+		project, notes string
+		unread         error
+	}
+)
+
+func (w workplace) look() (found projectNotes, _ error) {
+	found.project = ProjectOf(w.cwd)
+	found.notes, found.unread = projectBriefing(w.workspace, found.project)
+	return found, nil
+}
+
 // recallUnasked searches the turn's own project, and what belongs to none.
 func (m *Memory) recallUnasked(ctx context.Context, turn faculty.Turn, project string) (string, error) {
 	terms, _ := queryTerms(turn.Prompt)
@@ -113,7 +129,7 @@ func (m *Memory) recallUnasked(ctx context.Context, turn faculty.Turn, project s
 	}
 	ctx, cancel := context.WithTimeout(ctx, autoTime)
 	defer cancel()
-	s := search{terms: terms, unwanted: []term{sessionTerm(turn.SessionKey), scriptedTerm()}, limit: autoHits, unasked: true}
+	s := search{terms: terms, unwanted: []term{sessionTerm(turn.SessionKey), scriptedTerm()}, limit: autoHits, unasked: true, since: turn.Since}
 	agent := cmp.Or(turn.AgentID, defaultAgent)
 	runs, err := m.searchShelves(ctx, s, func(*persistence.Tx) []string { return []string{shelfKey(agent, ""), shelfKey(agent, project)} })
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 func (n *Node) faculties() []faculty.Faculty {
 	return slices.Concat([]faculty.Faculty{
 		&staleSettings{node: n},
-		profile.Faculty{},
+		new(profile.Faculty),
 		n.skills,
 		author.NewFaculty(n.config, n.skills.Refresh),
 	}, n.sources.faculties(), []faculty.Faculty{

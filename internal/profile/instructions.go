@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"lemon/internal/faculty"
 )
 
 const (
@@ -32,17 +30,17 @@ type reader struct {
 
 // instructions returns the user's own, and then the project's, from its root
 // down to the run's directory.
-func instructions(turn faculty.Turn) []string {
-	r := &reader{notice: turn.Notice, seen: map[string]bool{}}
-	if turn.Main {
+func (w reading) instructions(notice func(string)) []string {
+	r := &reader{notice: notice, seen: map[string]bool{}}
+	if w.main {
 		for _, name := range instructionFiles {
 			// These are the user's, and may be links into a folder of dotfiles.
-			if path, err := evalIfThere(filepath.Join(turn.Settings.AgentDir(), name)); err == nil {
+			if path, err := evalIfThere(filepath.Join(w.agentDir, name)); err == nil {
 				r.read(filepath.Dir(path), filepath.Base(path), "The user's instructions", 0)
 			}
 		}
 	}
-	dirs := projectDirs(turn.Cwd)
+	dirs := projectDirs(w.cwd)
 	for _, dir := range dirs {
 		for _, name := range instructionFiles {
 			if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {

@@ -14,6 +14,7 @@ import (
 
 	"lemon/internal/faculty"
 	"lemon/internal/fence"
+	"lemon/internal/fresh"
 	"lemon/internal/textfile"
 	"lemon/internal/tools"
 	"lemon/messages"
@@ -43,38 +44,60 @@ const (
 
 // Faculty puts the workspace's files and the project's instructions in the
 // system prompt. It reads them for every run, so an edit counts at once.
-type Faculty struct{}
+type Faculty struct{ read fresh.Cache[reading, found] }
+
+// reading is all that decides which files a run is shown.
+type reading struct {
+	workspace, agentDir, cwd string
+	main                     bool
+}
+
+// found is their text, and what the user is told of those that are left out.
+type found struct {
+	text    string
+	notices []string
+}
 
 // Tools returns none.
-func (Faculty) Tools() []tools.Tool { return nil }
+func (*Faculty) Tools() []tools.Tool { return nil }
 
 // Brief returns the files that exist. The public could have any of them recited.
-func (Faculty) Brief(_ context.Context, turn faculty.Turn) faculty.Briefing {
+func (f *Faculty) Brief(_ context.Context, turn faculty.Turn) faculty.Briefing {
 	if turn.ReplyTo.Audience == messages.Public {
 		return faculty.Briefing{}
 	}
-	var parts []string
-	if turn.Main {
-		parts = append(parts, "Your workspace (notes: memory/*.md): "+turn.Workspace)
+	wanted := reading{turn.Workspace, turn.Settings.AgentDir(), turn.Cwd, turn.Main}
+	files, _ := f.read.Since(turn.Since, wanted, wanted.files)
+	for _, notice := range files.notices {
+		turn.Notice(notice)
 	}
-	present, err := os.ReadDir(turn.Workspace)
+	return faculty.Briefing{System: turn.Settings.Masker().Mask(files.text)}
+}
+
+func (w reading) files() (files found, _ error) {
+	notice := func(text string) { files.notices = append(files.notices, text) }
+	var parts []string
+	if w.main {
+		parts = append(parts, "Your workspace (notes: memory/*.md): "+w.workspace)
+	}
+	present, err := os.ReadDir(w.workspace)
 	if os.IsNotExist(err) {
-		_ = os.MkdirAll(turn.Workspace, 0o700) // a tool that needs it says why it is missing
+		_ = os.MkdirAll(w.workspace, 0o700) // a tool that needs it says why it is missing
 	}
 	for _, file := range Files {
 		for _, entry := range present {
-			if entry.Name() != file.Name || !turn.Main && !file.Shared {
+			if entry.Name() != file.Name || !w.main && !file.Shared {
 				continue
 			}
-			if text, err := readText(os.OpenFile, filepath.Join(turn.Workspace, file.Name), readBytes); err != nil {
-				turn.Notice(fmt.Sprintf("%v; the run goes on without it", err))
+			if text, err := readText(os.OpenFile, filepath.Join(w.workspace, file.Name), readBytes); err != nil {
+				notice(fmt.Sprintf("%v; the run goes on without it", err))
 			} else if text != "" {
 				parts = append(parts, "# Workspace file "+file.Name+"\n"+shorten(text, fileChars))
 			}
 		}
 	}
-	parts = append(parts, instructions(turn)...)
-	return faculty.Briefing{System: turn.Settings.Masker().Mask(strings.Join(parts, "\n\n"))}
+	files.text = strings.Join(append(parts, w.instructions(notice)...), "\n\n")
+	return files, nil
 }
 
 type opener func(name string, flag int, perm os.FileMode) (*os.File, error)

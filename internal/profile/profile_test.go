@@ -41,7 +41,7 @@ func brief(t *testing.T, dir, cwd, agent string, main bool) (system string, noti
 	t.Helper()
 	user, err := config.Load(filepath.Join(dir, "home"), []string{"OPENAI_API_KEY=sk-a-very-secret-key"})
 	must(t, err)
-	briefing := profile.Faculty{}.Brief(t.Context(), faculty.Turn{
+	briefing := new(profile.Faculty).Brief(t.Context(), faculty.Turn{
 		Env:      tools.Env{Cwd: filepath.Join(dir, cwd), Caller: tools.Caller{Workspace: user.Workspace(agent), Main: main}},
 		Settings: &user.Settings, Notice: func(text string) { notices = append(notices, text) },
 	})

@@ -104,7 +104,9 @@ func (r *Registry) Brief(ctx context.Context, turn faculty.Turn) faculty.Briefin
 	if !turn.Offers(readSkillName) {
 		return none
 	}
-	v, err := r.view(ctx, turn.Settings, turn.Cwd, turn.Workspace)
+	v, err := r.views.Since(turn.Since, viewpoint{turn.Settings, turn.Cwd, turn.Workspace}, func() (*view, error) {
+		return r.view(ctx, turn.Settings, turn.Cwd, turn.Workspace)
+	})
 	if err != nil {
 		if ctx.Err() == nil {
 			turn.Notice("this turn goes on without skills: " + err.Error())

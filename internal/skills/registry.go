@@ -14,6 +14,7 @@ import (
 	"lemon/actors"
 	"lemon/internal/config"
 	"lemon/internal/fence"
+	"lemon/internal/fresh"
 	"lemon/internal/suggest"
 	"lemon/internal/tools"
 	"lemon/messages"
@@ -33,6 +34,7 @@ type Registry struct {
 
 	refreshes atomic.Int64
 	programs  programs
+	views     fresh.Cache[viewpoint, *view]
 	makeTool  sync.Once
 	tool      tools.Tool
 }
@@ -86,6 +88,12 @@ func (f *scopeFiles) Scan() actors.SkillSnapshot {
 		f.last = s
 	}
 	return actors.SkillSnapshot{Identity: s.identity, Skills: len(s.entries), Watched: !f.blind.Load(), Content: f.last}
+}
+
+// viewpoint is all that a view depends on, beside the files.
+type viewpoint struct {
+	settings       *config.Settings
+	cwd, workspace string
 }
 
 // view is the skills of a project over the global ones, with what is worked out
