@@ -11,7 +11,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"lemon/internal/ai"
@@ -179,10 +178,8 @@ func (a *Agent) begin(turn Turn) (*loop, error) {
 		}
 	}
 	a.session, a.stored, a.left, a.lastEntry = turn.Session, turn.Stored, view{}, nil
-	l := &loop{Turn: turn, agent: a, view: a.view}
-	// Clipped, so that this attempt's notes never reach the cache before the store.
-	l.notes = slices.Clip(l.notes)
-	return l, nil
+	// The attempt only appends to the notes, which leaves those of a.view as they are.
+	return &loop{Turn: turn, agent: a, view: a.view}, nil
 }
 
 // carryOn reports whether the history ends where the last turn left it, and so need not be read.

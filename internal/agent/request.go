@@ -80,5 +80,5 @@ func (l *loop) offered() []ai.Tool {
 
 func describe(tool tools.Tool) ai.Tool {
 	spec := tool.Spec()
-	return ai.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema}
+	return ai.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema, Plain: spec.Plain}
 }

@@ -59,6 +59,8 @@ type Tool struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage // JSON Schema of the arguments
+	// Plain marks a schema that is compact, and that most providers take as it is.
+	Plain bool
 }
 
 // Delta is a piece of news about a reply in progress. One field is set.

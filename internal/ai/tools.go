@@ -38,7 +38,10 @@ func (c *client) encodeTool(tool Tool, narrow bool) *encodedTool {
 		return encoded
 	}
 	encoded = &encodedTool{Tool: Tool{Name: tool.Name, Description: tool.Description, Schema: bytes.Clone(tool.Schema)}}
-	if tool.Schema, encoded.err = fitSchema(tool.Schema, narrow); encoded.err == nil {
+	if narrow || !tool.Plain {
+		tool.Schema, encoded.err = fitSchema(tool.Schema, narrow)
+	}
+	if encoded.err == nil {
 		c.protocol.tool(&encoded.json, c.server, tool)
 	}
 	cache.mu.Lock()

@@ -35,7 +35,7 @@ func (t *typed[P]) outline() Spec { return t.spec }
 
 func (t *typed[P]) Spec() Spec {
 	spec := t.spec
-	spec.Schema = t.schema()
+	spec.Schema, spec.Plain = t.schema(), true
 	return spec
 }
 

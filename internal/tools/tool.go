@@ -25,7 +25,9 @@ type Spec struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage
-	Effect      Effect
+	// Plain marks a schema that [Define] has made, which needs no fitting to a provider.
+	Plain  bool
+	Effect Effect
 	// Unlisted marks a tool that a model learns of through tool_search, and that
 	// costs a request nothing until then. It can be called all the same.
 	Unlisted bool

@@ -6,6 +6,7 @@
 package tooltest
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -105,10 +106,20 @@ func isOffered(b *bench) {
 	for _, api := range ai.APIs() {
 		server := aitest.StartAPI(api, func(sent aitest.Request) aitest.Reply { return aitest.Say(fmt.Sprint(sent.Tools)) })
 		b.Cleanup(server.Close)
-		provider, err := ai.New(ai.Endpoint{ID: "test", API: api, BaseURL: server.URL, APIKey: "the-key-of-the-model"})
+		endpoint := ai.Endpoint{ID: "test", API: api, BaseURL: server.URL, APIKey: "the-key-of-the-model"}
+		provider, err := ai.New(endpoint)
 		b.must(err)
 		if reply, err := provider.Stream(b.Context(), request, func(ai.Delta) {}); reply.Text() != "["+b.spec.Name+"]" || server.Refused() != nil {
-			b.Errorf("%s does not offer it: %q, %v", api, server.Refused(), err)
+			b.Fatalf("%s does not offer it: %q, %v", api, server.Refused(), err)
+		}
+		plain := request
+		plain.Tools = []ai.Tool{request.Tools[0]}
+		plain.Tools[0].Plain = b.spec.Plain
+		provider, err = ai.New(endpoint) // the first remembers the tool
+		b.must(err)
+		_, err = provider.Stream(b.Context(), plain, func(ai.Delta) {})
+		if b.must(err); !bytes.Equal(server.Requests()[0].Body, server.Requests()[1].Body) {
+			b.Errorf("its schema is marked as plain, but %s needs it fitted: %s", api, b.spec.Schema)
 		}
 	}
 }
