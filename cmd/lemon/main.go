@@ -25,7 +25,7 @@ func main() {
 // collection would pay.
 func putOffCollecting() {
 	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(800)
+		usual := debug.SetGCPercent(1600)
 		time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(usual) })
 	}
 }

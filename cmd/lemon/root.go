@@ -95,9 +95,12 @@ func (a *app) rootOf(commands ...*cobra.Command) *cobra.Command {
 // execute runs the command that args name, and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) int {
 	var root *cobra.Command
-	if len(args) > 0 && args[0] == "run" {
-		root = a.rootOf(a.runCommand()) // building the rest would add a twentieth to a prompt
-	} else {
+	switch { // building every command would add a twentieth to a prompt
+	case len(args) > 0 && args[0] == "run":
+		root = a.rootOf(a.runCommand())
+	case len(args) > 0 && args[0] == "node":
+		root = a.rootOf(a.nodeCommand())
+	default:
 		root = a.root()
 	}
 	root.SetArgs(args)

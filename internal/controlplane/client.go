@@ -79,8 +79,8 @@ func (c *Client) greet(ctx context.Context, token string) error {
 	}
 	_, data, err := c.socket.Read(ctx)
 	var answer struct {
-		hello
-		Error *fault `json:"error"`
+		Policy policy `json:"policy"`
+		Error  *fault `json:"error"`
 	}
 	if err == nil {
 		err = json.Unmarshal(data, &answer)

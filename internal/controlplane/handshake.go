@@ -53,16 +53,19 @@ type hello struct {
 		Events  []string `json:"events"`
 	} `json:"features"`
 	Snapshot struct{} `json:"snapshot"`
-	Policy   struct {
-		MaxPayload       int `json:"maxPayload"`
-		MaxBufferedBytes int `json:"maxBufferedBytes"`
-		TickIntervalMs   int `json:"tickIntervalMs"`
-	} `json:"policy"`
-	Auth struct {
+	Policy   policy   `json:"policy"`
+	Auth     struct {
 		Role     string   `json:"role"`
 		Scopes   []string `json:"scopes"`
 		ClientID string   `json:"clientId"`
 	} `json:"auth"`
+}
+
+// policy is the limits that a client must keep to.
+type policy struct {
+	MaxPayload       int `json:"maxPayload"`
+	MaxBufferedBytes int `json:"maxBufferedBytes"`
+	TickIntervalMs   int `json:"tickIntervalMs"`
 }
 
 // authenticate checks a connect, and returns its answer.

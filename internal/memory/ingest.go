@@ -42,8 +42,10 @@ func (m *Memory) Follow(ctx context.Context, trouble func(error)) {
 			trouble(err)
 		}
 	}
-	report(m.ingest(ctx, ride))
-	report(m.tidy(ctx, ride))
+	if nap.For(ctx, pace) { // the node's first requests go first
+		report(m.ingest(ctx, ride))
+		report(m.tidy(ctx, ride))
+	}
 	var due time.Time
 	for hourly := time.Tick(time.Hour); ctx.Err() == nil; {
 		select {

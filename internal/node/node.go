@@ -124,9 +124,6 @@ type Node struct {
 // Wait runs the node until ctx ends or it is asked to stop, then drains and
 // closes it. If its root supervisor gave up, the error says why.
 func (n *Node) Wait(ctx context.Context) error {
-	if !n.endpoint.Temporary {
-		unmapStartPages()
-	}
 	var failure error
 	select {
 	case <-ctx.Done():

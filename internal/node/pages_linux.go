@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// unmapStartPages gives up the pages of the program that starting has touched. Most
-// are the initialisation of parts that this node will never use. They stay in the
+// unmapStartPages gives up the pages of the program that initialising it has touched. Most
+// are of parts that this node will never use. They stay in the
 // system's cache, which may now drop them first, and come back when they are needed.
 func unmapStartPages() {
 	program, err := os.Executable()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"lemon/internal/config"
@@ -35,6 +36,9 @@ func Start(ctx context.Context, options Options) (_ *Node, err error) {
 	if _, err := options.binding(settings); err != nil { // before a temporary node is sent away
 		return nil, err
 	}
+	var unmapping sync.WaitGroup
+	unmapping.Go(unmapStartPages) // while the store replays its log
+	defer unmapping.Wait()
 	var started *Node
 	err = options.persist(ctx, func() (bool, error) {
 		if started, err = open(ctx, options, settings, false); !errors.Is(err, persistence.ErrLocked) {
