@@ -62,7 +62,7 @@ func compare(ctx context.Context, o options, progress io.Writer) (outcomes []out
 			figure, err := d.theirs(l)
 			return figures{d.name: figure}, err
 		}
-		sides, taken := [2]measurement{{take: d.ours}, {take: theirs}}, [2]timings{}
+		sides, taken := [2]measurement{{take: installed(d.ours)}, {take: installed(theirs)}}, [2]timings{}
 		for turn := range 2 * o.size.rounds {
 			side := (turn + turn/2) % 2
 			figures, err := l.take(sides[side])
