@@ -163,20 +163,14 @@ func (c *Cluster) Child() supervisors.Child {
 		Intensity: supervisors.Intensity{Restarts: supervisors.Unlimited},
 		Backoff:   supervisors.Backoff{Min: 100 * time.Millisecond, Max: 5 * time.Second},
 		Children: []supervisors.Child{
-			permanent("port", c.servePort),
-			permanent("gossip", c.gossip),
-			permanent("renewal", c.keepCertificate),
+			supervisors.Service("port", c.servePort),
+			supervisors.Service("gossip", c.gossip),
+			supervisors.Service("renewal", c.keepCertificate),
 			supervisors.Spec{Name: linksName, Strategy: supervisors.Dynamic, Intensity: supervisors.Intensity{Restarts: supervisors.Unlimited},
 				Backoff: supervisors.Backoff{Min: 100 * time.Millisecond, Max: 5 * time.Second}}.Child(),
-			permanent("roster", c.followRoster),
+			supervisors.Service("roster", c.followRoster),
 		},
 	}.Child()
-}
-
-func permanent(name string, run func(context.Context) error) supervisors.Child {
-	child := supervisors.Task(name, run)
-	child.Restart = supervisors.Permanent
-	return child
 }
 
 // Name returns the node's name in its cluster, or "" if it is in none.

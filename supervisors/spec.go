@@ -93,6 +93,13 @@ func Task(name string, run func(context.Context) error) Child {
 	return Child{Name: name, Restart: Transient, Props: Props(func() Actor { return task(run) })}
 }
 
+// Service is [Task] for work that never ends: it is restarted however it returns.
+func Service(name string, run func(context.Context) error) Child {
+	child := Task(name, run)
+	child.Restart = Permanent
+	return child
+}
+
 // Child declares s as a permanent child of another supervisor. It has no
 // deadline of its own, so that its children get theirs.
 func (s Spec) Child() Child {

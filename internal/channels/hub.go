@@ -77,13 +77,7 @@ func (h *Hub) Children() []supervisors.Child {
 	if h.Temporary {
 		return []supervisors.Child{channels.Child()}
 	}
-	return []supervisors.Child{channels.Child(), permanent("switchboard", h.followSettings)}
-}
-
-func permanent(name string, run func(context.Context) error) supervisors.Child {
-	child := supervisors.Task(name, run)
-	child.Restart = supervisors.Permanent
-	return child
+	return []supervisors.Child{channels.Child(), supervisors.Service("switchboard", h.followSettings)}
 }
 
 func (h *Hub) settings() *config.Settings { return &h.Config.Latest().Settings }
@@ -124,7 +118,7 @@ func (h *Hub) Follow(ctx context.Context) (err error) {
 		}
 		if c.parent, c.started = parent, setup; setup.On {
 			busy = true
-			if _, failed := parent.StartChild(ctx, permanent(c.address(), c.run)); ignore(failed, supervisors.ErrAlreadyStarted) != nil {
+			if _, failed := parent.StartChild(ctx, supervisors.Service(c.address(), c.run)); ignore(failed, supervisors.ErrAlreadyStarted) != nil {
 				c.parent, err = nil, errors.Join(err, failed)
 			}
 		}
@@ -132,7 +126,7 @@ func (h *Hub) Follow(ctx context.Context) (err error) {
 	// A node without channels pays nothing for them.
 	for name, task := range map[string]func(context.Context) error{"outbox": h.followReceipts, "progress": h.followRuns} {
 		if busy && h.Tree.Lookup(name) == nil {
-			_, failed := parent.StartChild(ctx, permanent(name, task))
+			_, failed := parent.StartChild(ctx, supervisors.Service(name, task))
 			err = errors.Join(err, ignore(failed, supervisors.ErrAlreadyStarted))
 		}
 	}

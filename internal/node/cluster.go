@@ -9,7 +9,6 @@ import (
 	"lemon/internal/delegate"
 	"lemon/internal/keeper"
 	"lemon/messages"
-	"lemon/supervisors"
 )
 
 // holdMargin is how long after its lease a delegated run is taken to have stopped.
@@ -50,12 +49,4 @@ func (n *Node) openCluster(ctx context.Context) error {
 		n.onClose(peers.Close)
 	}
 	return err
-}
-
-// whenClustered returns children only for a node that has its cluster port open.
-func (n *Node) whenClustered(children ...supervisors.Child) []supervisors.Child {
-	if n.delegate.Cluster.Address() == "" {
-		return nil
-	}
-	return children
 }

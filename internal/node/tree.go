@@ -1,7 +1,6 @@
 package node
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -12,31 +11,33 @@ import (
 // supervision is the whole tree. Each child can restart alone: none holds
 // anything of another's but its name.
 func (n *Node) supervision() supervisors.Spec {
-	// store, bus, scheduler, registry, cluster, mcp, drivers, memory, honcho, conversations
-	children := n.runtime.Children(slices.Concat(n.whenClustered(n.delegate.Cluster.Child()), []supervisors.Child{n.mcp.Child(), driver.Supervisor()}, n.learners())...)
-	if !n.endpoint.Temporary {
-		children = append(children, n.runtime.Followups(), n.runtime.Recovery(), permanent("agenda", n.keepAgenda), n.games.Child())
-	}
-	children = append(children, n.whenClustered(permanent("fates", n.delegate.LearnFates), permanent("evictions", n.delegate.EvictRemoved))...)
-	children = append(children, n.channels.Children()...)
-	if n.config.Gateway.EnableA2A && !n.endpoint.Temporary {
-		children = append(children, permanent("a2a", n.peers.Listen))
-	}
-	children = append(children,
-		permanent("output", n.pruneOutput),
-		permanent("controlplane", n.serve),
+	lasting, clustered := !n.endpoint.Temporary, n.delegate.Cluster.Address() != ""
+	reliedOn := slices.Concat(
+		when(clustered, n.delegate.Cluster.Child()),
+		always(n.mcp.Child(), driver.Supervisor()),
+		n.learners(), // memory, honcho
 	)
 	return supervisors.Spec{
 		Name:      "node",
 		Strategy:  supervisors.OneForOne,
 		Intensity: supervisors.Intensity{Restarts: 8, Within: time.Minute},
 		Backoff:   supervisors.Backoff{Min: 10 * time.Millisecond, Max: time.Second},
-		Children:  children,
+		Children: slices.Concat(
+			n.runtime.Children(reliedOn...), // store, bus, scheduler, registry, those, conversations
+			when(lasting, n.runtime.Followups(), n.runtime.Recovery(), supervisors.Service("agenda", n.keepAgenda), n.games.Child()),
+			when(clustered, supervisors.Service("fates", n.delegate.LearnFates), supervisors.Service("evictions", n.delegate.EvictRemoved)),
+			n.channels.Children(), // channels, switchboard
+			when(lasting && n.config.Gateway.EnableA2A, supervisors.Service("a2a", n.peers.Listen)),
+			always(supervisors.Service("output", n.pruneOutput), supervisors.Service("controlplane", n.serve)),
+		),
 	}
 }
 
-func permanent(name string, run func(context.Context) error) supervisors.Child {
-	child := supervisors.Task(name, run)
-	child.Restart = supervisors.Permanent
-	return child
+func always(children ...supervisors.Child) []supervisors.Child { return children }
+
+func when(wanted bool, children ...supervisors.Child) []supervisors.Child {
+	if !wanted {
+		return nil
+	}
+	return children
 }
