@@ -166,24 +166,34 @@ func (l *loop) approve(ctx context.Context, batch []planned) (approved []planned
 }
 
 func (l *loop) approval(p planned) messages.Approval {
-	digest := sha256.Sum256([]byte(strings.Join([]string{p.Name, l.Env.Cwd, canonical(p.Arguments), p.plan.Preview}, "\x00")))
 	return messages.Approval{
 		CallID: p.ID, Tool: p.Name, Action: p.plan.Summary, Preview: fence.Clip(p.plan.Preview, previewBytes), Cwd: l.Env.Cwd,
-		Executes: p.spec.Effect == tools.Executes, Commands: p.plan.Commands, Digest: hex.EncodeToString(digest[:16]),
+		Executes: p.spec.Effect == tools.Executes, Commands: p.plan.Commands,
+		Digest: digestOf(p.Name, l.Env.Cwd, canonical(p.Arguments), p.plan.Preview),
 	}
 }
 
 // askOwner is [tools.Env.Approve] for a call.
 func (l *loop) askOwner(call ai.Block) func(context.Context, messages.Approval) error {
 	return func(ctx context.Context, ask messages.Approval) error {
-		digest := sha256.Sum256([]byte(strings.Join([]string{ask.Tool, l.Env.Cwd, ask.Action, ask.Preview}, "\x00")))
-		ask.CallID, ask.Cwd, ask.Preview, ask.Digest = call.ID, l.Env.Cwd, fence.Clip(ask.Preview, previewBytes), hex.EncodeToString(digest[:16])
-		refusal, err := l.Journal.Approve(ctx, ask)
-		if err == nil && refusal != "" {
-			err = fmt.Errorf("%w: %s", tools.ErrDenied, refusal)
-		}
-		return err
+		return l.review(ctx, call, ask, digestOf(ask.Tool, l.Env.Cwd, ask.Action, ask.Preview))
 	}
+}
+
+// review puts to the owner something that a call in progress wants to do.
+func (l *loop) review(ctx context.Context, call ai.Block, ask messages.Approval, digest string) error {
+	ask.CallID, ask.Cwd, ask.Preview, ask.Digest = call.ID, l.Env.Cwd, fence.Clip(ask.Preview, previewBytes), digest
+	refusal, err := l.Journal.Approve(ctx, ask)
+	if err == nil && refusal != "" {
+		err = fmt.Errorf("%w: %s", tools.ErrDenied, refusal)
+	}
+	return err
+}
+
+// digestOf is what a grant for exactly this action is stored under.
+func digestOf(parts ...string) string {
+	digest := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(digest[:16])
 }
 
 // abandonCalls closes the open calls of a run that ends with err. None of them

@@ -2,16 +2,12 @@ package agent
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
 
 	"lemon/internal/ai"
-	"lemon/internal/fence"
 	"lemon/messages"
 )
 
@@ -102,17 +98,9 @@ func (l *loop) sample(call ai.Block) func(context.Context, string, ai.Request) (
 			shown.WriteString(tell(m))
 		}
 		whole, _ := json.Marshal([]any{asker, request.System, request.Messages}) // they hold no raw JSON
-		digest := sha256.Sum256(whole)
-
-		refusal, err := l.Journal.Approve(ctx, messages.Approval{
-			CallID: call.ID, Tool: "sampling", Action: fmt.Sprintf("%s wants to ask %s", asker, l.Model),
-			Preview: fence.Clip(strings.TrimSpace(shown.String()), previewBytes), Cwd: l.Env.Cwd, Digest: hex.EncodeToString(digest[:16]),
-		})
-		if err != nil {
+		ask := messages.Approval{Tool: "sampling", Action: fmt.Sprintf("%s wants to ask %s", asker, l.Model), Preview: strings.TrimSpace(shown.String())}
+		if err := l.review(ctx, call, ask, digestOf(string(whole))); err != nil {
 			return ai.Message{}, err
-		}
-		if refusal != "" {
-			return ai.Message{}, errors.New("denied: " + refusal)
 		}
 		return l.stream(ctx, l.Provider, request, func(ai.Delta) {})
 	}
