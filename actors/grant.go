@@ -52,7 +52,7 @@ func (c *change) grant(ask messages.Approval, decision messages.Decide) error {
 
 func granted(tx *persistence.Tx, ask messages.Approval, origin string) bool {
 	decisions := []messages.Decision{messages.ApproveSession, messages.ApproveAgent, messages.ApproveGlobal}
-	if strings.HasPrefix(origin, "a2a/") {
+	if hasOrigin(origin, peerOrigins) {
 		decisions = decisions[:1] // what the owner allows their own runs is not thereby a peer's
 	}
 	var grants []messages.Grant

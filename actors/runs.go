@@ -109,6 +109,13 @@ func selects(filter messages.RunFilter, run *messages.Run) bool {
 		hasOrigin(run.Origin, filter.Origin) && (!filter.Children || run.Parent != "")
 }
 
+// The origins whose runs are treated apart: a goal's yield to people, and a peer's
+// are not covered by the owner's lasting grants.
+const (
+	goalOrigins = "goal/"
+	peerOrigins = "a2a/"
+)
+
 func hasOrigin(origin, wanted string) bool {
 	return wanted == "" || origin == wanted || strings.HasSuffix(wanted, "/") && strings.HasPrefix(origin, wanted)
 }

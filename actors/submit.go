@@ -81,7 +81,7 @@ func (a *admission) classify() {
 }
 
 // yields reports whether the request is a goal's, which lets people's messages go first.
-func (a admission) yields() bool { return strings.HasPrefix(a.request.Origin, "goal/") }
+func (a admission) yields() bool { return hasOrigin(a.request.Origin, goalOrigins) }
 
 // keepApart gives a run of its own to a request that is more than its text, since
 // only text is steered or merged, and to a goal's, which no person's message may join.
