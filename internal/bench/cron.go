@@ -95,7 +95,7 @@ func (n *node) idleCPUOverEmpty() (float64, error) {
 	idle := idlePeriods * n.size.period
 	err = together(2, func(i int) error {
 		each := []*node{n, empty}[i]
-		before, err := each.metrics("process_cpu_seconds_total")
+		before, err := each.Metrics(each.ctx, "process_cpu_seconds_total")
 		if err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (n *node) idleCPUOverEmpty() (float64, error) {
 		case <-time.After(idle):
 		case <-n.ctx.Done():
 		}
-		after, err := each.metrics("process_cpu_seconds_total")
+		after, err := each.Metrics(each.ctx, "process_cpu_seconds_total")
 		if err == nil {
 			used[i] = after[0] - before[0]
 		}

@@ -54,7 +54,7 @@ func following(l *lab) (figures, error) {
 	}
 	a := &audience{node: n, gate: gate, whole: whole.String(), clients: make([]*controlplane.Client, followers)}
 	for i := range a.clients {
-		if a.clients[i], err = n.dial(); err != nil {
+		if a.clients[i], err = n.Dial(n.ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -13,7 +13,7 @@ func idleMemory(l *lab) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	resident, err := n.resident(l.ctx)
+	resident, err := resident(l.ctx, n.process.Pid)
 	return figures{"rss": resident / mib}, err
 }
 
@@ -31,12 +31,10 @@ func (n *node) idleHeap(quiet time.Duration) (heap float64, err error) {
 }
 
 func (n *node) liveHeap() (float64, error) {
-	for range 2 { // what a sync.Pool holds survives one collection
-		if _, err := n.get("/debug/pprof/heap?gc=1"); err != nil {
-			return 0, err
-		}
+	if err := n.Collect(n.ctx); err != nil {
+		return 0, err
 	}
-	heap, err := n.metrics("go_memstats_heap_alloc_bytes")
+	heap, err := n.Metrics(n.ctx, "go_memstats_heap_alloc_bytes")
 	if err != nil {
 		return 0, err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +9,7 @@ import (
 	"slices"
 
 	"lemon/internal/controlplane"
+	"lemon/internal/daemon"
 	"lemon/messages"
 )
 
@@ -50,14 +50,11 @@ func (h home) output(args ...string) (string, error) {
 // node is a `lemon node start`, which can be killed and started again.
 type node struct {
 	home
-	daemon
+	process *daemon.Process
+	daemon.Endpoint
 	// verb is the words after `lemon node`.
-	verb     []string
-	client   *controlplane.Client
-	endpoint struct {
-		PID        int
-		URL, Token string
-	}
+	verb   []string
+	client *controlplane.Client
 }
 
 // newNode starts a node on a new home.
@@ -75,16 +72,15 @@ func (l *lab) newNode(modelURL string, verb ...string) (*node, error) {
 }
 
 // start returns when the node says that it is ready for work.
-func (n *node) start() error {
+func (n *node) start() (err error) {
 	cmd := n.command(slices.Concat([]string{"node"}, n.verb, []string{"--listen", "127.0.0.1:0"})...)
-	err := n.run(n.lab, cmd, filepath.Join(n.path, "log"), func() bool {
-		announced, _ := os.ReadFile(filepath.Join(n.path, "node.json"))
-		return json.Unmarshal(announced, &n.endpoint) == nil && n.endpoint.PID == n.process.Pid
-	})
-	if err != nil {
+	if n.process, err = daemon.Start(cmd, filepath.Join(n.path, "log")); err != nil {
 		return err
 	}
-	if n.client, err = n.dial(); err != nil {
+	if n.Endpoint, err = n.process.Announced(n.ctx, n.path); err != nil {
+		return err
+	}
+	if n.client, err = n.Dial(n.ctx); err != nil {
 		return err
 	}
 	var status messages.NodeStatus
@@ -94,7 +90,4 @@ func (n *node) start() error {
 	return fmt.Errorf("the node is not ready: %w", status.Problem)
 }
 
-// dial opens a WebSocket, which lasts as long as the process.
-func (n *node) dial() (*controlplane.Client, error) {
-	return controlplane.Dial(n.ctx, n.endpoint.URL, n.endpoint.Token)
-}
+func (n *node) kill() { n.process.End(os.Kill) }

@@ -154,7 +154,7 @@ func picoIdleMemory(l *lab) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	resident, err := p.resident(l.ctx)
+	resident, err := resident(l.ctx, p.process.Pid)
 	return resident / mib, err
 }
 

@@ -15,6 +15,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"lemon/internal/daemon"
 )
 
 // picoConfig has PicoClaw's best settings for this work: parallel turns, streaming,
@@ -31,7 +33,7 @@ const picoConfig = `{
 // pico is a PicoClaw in a home of its own.
 type pico struct {
 	*lab
-	daemon
+	process              *daemon.Process
 	path, token, address string
 }
 
@@ -75,8 +77,11 @@ func (p *pico) prompt() error {
 }
 
 // start returns when the gateway takes a WebSocket.
-func (p *pico) start() error {
-	return p.run(p.lab, p.command("gateway"), filepath.Join(p.path, "log"), func() bool {
+func (p *pico) start() (err error) {
+	if p.process, err = daemon.Start(p.command("gateway"), filepath.Join(p.path, "log")); err != nil {
+		return err
+	}
+	return p.process.Await(p.ctx, func() bool {
 		chat, err := p.newChat()
 		if err == nil {
 			chat.close()
@@ -84,6 +89,8 @@ func (p *pico) start() error {
 		return err == nil
 	})
 }
+
+func (p *pico) kill() { p.process.End(os.Kill) }
 
 // chat is a session on the pico channel.
 type chat struct {

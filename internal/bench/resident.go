@@ -10,13 +10,13 @@ import (
 
 // resident asks the system for the node's RSS in bytes. Asking the node would
 // add to it, and has no answer on macOS.
-func (d *daemon) resident(ctx context.Context) (float64, error) {
+func resident(ctx context.Context, pid int) (float64, error) {
 	var size, resident float64
-	if pages, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", d.process.Pid)); err == nil {
+	if pages, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid)); err == nil {
 		_, err = fmt.Sscan(string(pages), &size, &resident)
 		return resident * float64(os.Getpagesize()), err
 	}
-	kib, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(d.process.Pid)).Output()
+	kib, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
 	if err != nil {
 		return 0, fmt.Errorf("neither /proc nor ps gives the node's memory: %w", err)
 	}

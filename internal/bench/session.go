@@ -67,7 +67,7 @@ func answered(run messages.Run) bool { return run.Status == messages.Completed &
 func (n *node) dialMany(conversations int) ([]*controlplane.Client, error) {
 	clients := make([]*controlplane.Client, conversations)
 	return clients, together(conversations, func(i int) (err error) {
-		clients[i], err = n.dial()
+		clients[i], err = n.Dial(n.ctx)
 		return err
 	})
 }

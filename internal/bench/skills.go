@@ -22,7 +22,7 @@ func manySkills(l *lab) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, err := full.metrics("lemon_skill_scans_total")
+	before, err := full.Metrics(full.ctx, "lemon_skill_scans_total")
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func manySkills(l *lab) (figures, error) {
 	if err := l.until(l.size.period/10, func() (bool, error) { return time.Since(began) > l.size.period, nil }); err != nil {
 		return nil, err
 	}
-	after, err := full.metrics("lemon_skill_scans_total")
+	after, err := full.Metrics(full.ctx, "lemon_skill_scans_total")
 	if err != nil {
 		return nil, err
 	}

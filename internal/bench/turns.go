@@ -20,7 +20,7 @@ func sustained(conversations int) func(*lab) (figures, error) {
 		if err != nil {
 			return nil, err
 		}
-		before, err := n.metrics(counters...)
+		before, err := n.Metrics(n.ctx, counters...)
 		if err != nil {
 			return nil, err
 		}
@@ -32,7 +32,7 @@ func sustained(conversations int) func(*lab) (figures, error) {
 		if err := errors.Join(err, <-profiled); err != nil {
 			return nil, err
 		}
-		after, err := n.metrics(counters...)
+		after, err := n.Metrics(n.ctx, counters...)
 		if err != nil {
 			return nil, err
 		}

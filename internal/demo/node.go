@@ -8,17 +8,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
+	"lemon/internal/daemon"
 	"lemon/internal/keeper"
 )
 
 // node is a scratch home, and the process that serves it.
 type node struct {
 	name, home string
-	process    *os.Process
-	exited     chan struct{} // closed when process has ended
+	process    *daemon.Process
 }
 
 // newNode makes a home whose model plays the script of the same name.
@@ -59,29 +58,17 @@ func (s *stage) launch(n *node, setting string, words []string) {
 	}
 	args, logName := slices.Concat([]string{"node"}, words, []string{"--listen", "127.0.0.1:0"}), n.name+".log"
 	s.prompt(setting + commandLine("lemon", args) + " > " + logName + " 2>&1 &")
-	log, err := os.Create(filepath.Join(s.dir, logName))
+	cmd := s.child(context.Background(), n, s.options.Lemon, args...)
+	// A node that is to be kept must outlive the terminal. Any other must not.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: s.options.Keep}
+	process, err := daemon.Start(cmd, filepath.Join(s.dir, logName))
 	if s.fail(err); err != nil {
 		return
 	}
-	defer log.Close()
-	cmd := s.child(context.Background(), n, s.options.Lemon, args...)
-	// A node that is to be kept must outlive the terminal. Any other must not.
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setsid: s.options.Keep}
-	if err := cmd.Start(); err != nil {
-		s.fail(err)
-		return
-	}
-	exited := make(chan struct{})
-	n.process, n.exited = cmd.Process, exited
-	go func() {
-		defer close(exited)
-		_ = cmd.Wait() // its log says why
-	}()
+	n.process = process
 	s.await("the node to be ready", func() bool {
-		select {
-		case <-exited:
-			s.fail(fmt.Errorf("the node did not start: %s", strings.TrimSpace(s.file(logName))))
-		default:
+		if process.Ended() {
+			s.fail(fmt.Errorf("the node did not start: %s", process.Said()))
 		}
 		return s.ready(n)
 	})
@@ -92,7 +79,7 @@ func (n *node) pid() int { return n.process.Pid }
 // stop ends n as a user would.
 func (s *stage) stop(n *node) {
 	if s.lemon(n, "node", "stop"); !s.over() {
-		<-n.exited
+		n.process.Exit()
 	}
 }
 
@@ -102,7 +89,7 @@ func (s *stage) kill(n *node) {
 	}
 	s.prompt("kill -9 " + strconv.Itoa(n.pid()))
 	s.fail(n.process.Kill())
-	<-n.exited
+	n.process.Exit()
 }
 
 // destroy returns when n and all of its commands are dead.
@@ -110,8 +97,7 @@ func (n *node) destroy() error {
 	if n.process == nil {
 		return nil
 	}
-	_ = n.process.Kill() // it may be dead already
-	<-n.exited
+	n.process.End(os.Kill)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	// The lock is free once the node's keeper has killed what was left.

@@ -1,33 +1,26 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"os/exec"
+	"maps"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 	"syscall"
 
 	"lemon/internal/controlplane"
+	"lemon/internal/daemon"
 	"lemon/messages"
 )
 
 // node is a `lemon node start`, with one connection.
 type node struct {
 	home
-	PID        int
-	URL, Token string
-
-	cmd    *exec.Cmd
-	exited chan struct{}
-	client *controlplane.Client
-	held   []controlplane.RunRef
+	daemon.Endpoint
+	process *daemon.Process
+	client  *controlplane.Client
+	held    []controlplane.RunRef
 }
 
 func (l *lab) newNode(settings string) (*node, error) {
@@ -39,27 +32,14 @@ func (l *lab) newNode(settings string) (*node, error) {
 }
 
 func (h home) start() (*node, error) {
-	log, err := os.Create(filepath.Join(h.path, "log"))
+	process, err := daemon.Start(h.command("node", "start", "--listen", "127.0.0.1:0"), filepath.Join(h.path, "log"))
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
-	n := &node{home: h, cmd: h.command("node", "start", "--listen", "127.0.0.1:0"), exited: make(chan struct{})}
-	n.cmd.Stderr = log
-	if err := n.cmd.Start(); err != nil {
-		return nil, err
-	}
-	go func() {
-		defer close(n.exited)
-		_ = n.cmd.Wait()
-	}()
+	n := &node{home: h, process: process}
 	h.cleanups = append(h.cleanups, func() { n.end(syscall.SIGKILL) })
-	err = h.await(func() (bool, error) {
-		announced, _ := os.ReadFile(filepath.Join(h.path, "node.json"))
-		return json.Unmarshal(announced, n) == nil && n.PID == n.cmd.Process.Pid, n.death()
-	})
-	if err == nil {
-		n.client, err = controlplane.Dial(h.ctx, n.URL, n.Token)
+	if n.Endpoint, err = process.Announced(h.ctx, h.path); err == nil {
+		n.client, err = n.Dial(h.ctx)
 	}
 	return n, err
 }
@@ -68,23 +48,10 @@ func (n *node) end(signal syscall.Signal) {
 	if n.client != nil {
 		n.client.Close()
 	}
-	_ = n.cmd.Process.Signal(signal)
-	<-n.exited
+	n.process.End(signal)
 }
 
-// death says why the node is gone, if it is.
-func (n *node) death() error {
-	log, _ := os.ReadFile(filepath.Join(n.path, "log"))
-	if at := bytes.Index(log, []byte("fatal error:")); at >= 0 {
-		return fmt.Errorf("the node died: %.100s", log[at:])
-	}
-	select {
-	case <-n.exited:
-		return fmt.Errorf("the node ended (%s): %s", n.cmd.ProcessState, log[max(0, len(log)-1000):])
-	default:
-		return nil
-	}
-}
+func (n *node) death() error { return n.process.Death() }
 
 func (n *node) call(method string, params, result any) error {
 	err := n.client.Call(n.ctx, method, params, result)
@@ -126,47 +93,15 @@ func (n *node) turn(request messages.Submit) error {
 	return n.finish(run)
 }
 
-// page makes a request of the node's HTTP side. Any answer but 200 is an error.
-func (n *node) page(method, path string, body io.Reader) (string, error) {
-	request, err := http.NewRequestWithContext(n.ctx, method, n.URL+path, body)
-	if err != nil {
-		return "", err
-	}
-	request.Header = http.Header{"Authorization": {"Bearer " + n.Token}}
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s: %s", path, response.Status, text)
-	}
-	return string(text), err
-}
-
 // gauges collects garbage, and then reads metrics into their variables.
 func (n *node) gauges(into map[string]*int) error {
-	var text string
-	var err error
-	// What a sync.Pool holds survives one collection.
-	for _, path := range []string{"/debug/pprof/heap?gc=1", "/debug/pprof/heap?gc=1", "/metrics"} {
-		if text, err = n.page(http.MethodGet, path, nil); err != nil {
-			return err
-		}
+	if err := n.Collect(n.ctx); err != nil {
+		return err
 	}
-	for line := range strings.Lines(text) {
-		if name, number, _ := strings.Cut(strings.TrimSpace(line), " "); into[name] != nil {
-			value, err := strconv.ParseFloat(number, 64)
-			if err != nil {
-				return err
-			}
-			*into[name] = int(value)
-			delete(into, name)
-		}
+	names := slices.Collect(maps.Keys(into))
+	values, err := n.Metrics(n.ctx, names...)
+	for i, value := range values {
+		*into[names[i]] = int(value)
 	}
-	for name := range into {
-		return fmt.Errorf("/metrics has no %s", name)
-	}
-	return nil
+	return err
 }

@@ -133,7 +133,7 @@ func survives(n *node, turns []turn, cut int) {
 	t := n.t
 	defer n.kill()
 	if n.launch(); !n.connect() {
-		t.Errorf("the node did not start (%s)", n.cmd.ProcessState)
+		t.Errorf("the node did not start (%s)", n.process.Exit())
 		return
 	}
 	// What is written after the damage must outlast a kill too.

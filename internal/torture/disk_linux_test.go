@@ -38,13 +38,13 @@ func fillTheDisk(t *testing.T, lemon string, times int) {
 		if i%3 != 2 {
 			k.kill(k.hub)
 			if k.hub.launch(); !k.hub.connect() {
-				if refusedStarts++; k.hub.cmd.ProcessState.ExitCode() != 1 || !strings.Contains(k.hub.said(), "free some space") {
-					t.Fatalf("on a full disk the node ended with %s", k.hub.cmd.ProcessState)
+				if refusedStarts++; k.hub.process.Exit().ExitCode() != 1 || !strings.Contains(k.hub.said(), "free some space") {
+					t.Fatalf("on a full disk the node ended with %s", k.hub.process.Exit())
 				}
 			}
 		}
 		must(t, os.Remove(filler))
-		if i%3 != 2 && k.hub.ended() {
+		if i%3 != 2 && k.hub.process.Ended() {
 			k.hub.start()
 		}
 		if after := (job{kind: single, session: "after", place: i}); !k.submit(after) || k.wait(after).Status != messages.Completed {

@@ -50,7 +50,7 @@ func (k *killer) strike(limit int) {
 
 func (k *killer) kill(n *node) {
 	if !n.kill() {
-		k.t.Fatalf("a node ended by itself (%s)", n.cmd.ProcessState)
+		k.t.Fatalf("a node ended by itself (%s)", n.process.Exit())
 	}
 	if k.note(func(e *evidence) { e.kills++ }); n == k.builder {
 		k.ofBuilder++

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"lemon/internal/controlplane"
+	"lemon/internal/daemon"
 	"lemon/messages"
 )
 
@@ -28,10 +28,9 @@ type node struct {
 	lemon, home, cwd string
 	log, clock       string // files outside the home, whose disk may be full
 
-	life   int
-	cmd    *exec.Cmd
-	exited chan struct{}
-	client atomic.Pointer[controlplane.Client]
+	life    int
+	process *daemon.Process
+	client  atomic.Pointer[controlplane.Client]
 }
 
 func newNode(t *testing.T, lemon, home, cwd, config string) *node {
@@ -61,39 +60,28 @@ func (n *node) mark(life int) string { return fmt.Sprintf("TORTURE_LIFE=%s#%d#",
 
 // launch does not wait for the node to be ready. args follow `lemon node`.
 func (n *node) launch(args ...string) {
-	log, err := os.Create(n.log)
-	must(n.t, err)
-	defer log.Close()
 	if n.life++; args == nil {
 		args = []string{"start"}
 	}
 	cmd := exec.Command(n.lemon, append(append([]string{"node"}, args...), "--listen", "127.0.0.1:0")...)
-	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = n.cwd, log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.Dir, cmd.SysProcAttr = n.cwd, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	cmd.Env = []string{"LEMON_HOME=" + n.home, "HOME=" + n.home, "PATH=" + os.Getenv("PATH"), "TORTURE_CLOCK=" + n.clock, n.mark(n.life)}
-	must(n.t, cmd.Start())
-	exited := make(chan struct{})
-	n.cmd, n.exited = cmd, exited
-	go func() {
-		defer close(exited)
-		_ = cmd.Wait()
-	}()
+	process, err := daemon.Start(cmd, n.log)
+	must(n.t, err)
+	n.process = process
 }
 
 // connect reports false if the node has ended instead.
 func (n *node) connect() bool {
 	n.t.Helper()
-	var endpoint struct {
-		PID        int
-		URL, Token string
-	}
-	await(n.t, "the node to start", func() bool {
-		announced, _ := os.ReadFile(filepath.Join(n.home, "node.json"))
-		return n.ended() || json.Unmarshal(announced, &endpoint) == nil && endpoint.PID == n.cmd.Process.Pid
-	})
-	if n.ended() {
+	ctx, cancel := context.WithTimeout(n.t.Context(), patience)
+	defer cancel()
+	endpoint, err := n.process.Announced(ctx, n.home)
+	if n.process.Ended() {
 		return false
 	}
-	client, err := controlplane.Dial(n.t.Context(), endpoint.URL, endpoint.Token)
+	must(n.t, err)
+	client, err := endpoint.Dial(n.t.Context())
 	must(n.t, err)
 	n.client.Store(client)
 	return true
@@ -102,30 +90,20 @@ func (n *node) connect() bool {
 func (n *node) start(args ...string) {
 	n.t.Helper()
 	if n.launch(args...); !n.connect() {
-		n.t.Fatalf("the node did not start (%s)", n.cmd.ProcessState)
-	}
-}
-
-func (n *node) ended() bool {
-	select {
-	case <-n.exited:
-		return true
-	default:
-		return false
+		n.t.Fatalf("the node did not start (%s)", n.process.Exit())
 	}
 }
 
 // kill is kill -9. It reports whether that is what ended the node.
 func (n *node) kill() bool {
-	if n.cmd == nil {
+	if n.process == nil {
 		return false
 	}
-	_ = n.cmd.Process.Kill()
-	<-n.exited
+	n.process.End(os.Kill)
 	if client := n.client.Swap(nil); client != nil {
 		client.Close()
 	}
-	return n.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
+	return n.process.Exit().Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
 }
 
 func (n *node) said() string {
@@ -137,7 +115,7 @@ func (n *node) said() string {
 func (n *node) processes(life int) (found []string) {
 	all, _ := os.ReadDir("/proc")
 	for _, entry := range all {
-		if pid, err := strconv.Atoi(entry.Name()); err != nil || pid == n.cmd.Process.Pid {
+		if pid, err := strconv.Atoi(entry.Name()); err != nil || pid == n.process.Pid {
 			continue
 		}
 		if environ, _ := os.ReadFile("/proc/" + entry.Name() + "/environ"); bytes.Contains(environ, []byte(n.mark(life))) {
