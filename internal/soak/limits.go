@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -171,41 +170,6 @@ func yamlLimit(l *lab) error {
 		return err
 	})(n, 100)
 	return n.straddle("nests over 100", under, over)
-}
-
-// bundleLimit needs no node. A bundle is read into memory, so the limit that is met
-// from below is set to a real bundle's size. The default is met from above.
-func bundleLimit(l *lab) error {
-	usual, err := l.newHome("")
-	if err != nil {
-		return err
-	}
-	bundle, err := usual.play(l.pick(3650, 2))
-	if err != nil {
-		return err
-	}
-	size := diskUsed(bundle)
-	tight, err := l.newHome(fmt.Sprint("[limits]\nbundle_bytes = ", size))
-	if err != nil {
-		return err
-	}
-	under, err := tight.run(nil, "sim", "verify", bundle)
-	if err != nil {
-		return fmt.Errorf("just under the limit: %w", err)
-	}
-	var over cost
-	for h, size := range map[home]int{tight: 2 * size, usual: 10 * config.Default().Limits.BundleBytes} {
-		if err := os.Truncate(filepath.Join(bundle, "events.jsonl"), int64(size)); err != nil {
-			return err
-		}
-		took, err := h.run(nil, "sim", "verify", bundle)
-		if err := refusedBy("bundle_bytes", err); err != nil {
-			return err
-		}
-		over = cost{max(over.cpu, took.cpu), max(over.peak, took.peak)}
-	}
-	l.say("under (%d MiB): %s; over: %s", size/mib, under, over)
-	return nil
 }
 
 // diskLimit moves the floor, and not the disk, which others may be writing to.

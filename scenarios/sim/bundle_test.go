@@ -174,6 +174,46 @@ func TestAnArchivePastTheLimitIsNotHeldInMemory(t *testing.T) {
 	}
 }
 
+// large returns a model's game whose logs are each too large to be kept in memory.
+func large(t *testing.T) (bundle files, size int) {
+	bundle = played(t, opening(stepper))
+	blank := strings.Repeat(strings.Repeat(" ", 1<<10-1)+"\n", 17<<10)
+	for _, name := range []string{"events.jsonl", "actions.jsonl", "transcripts.jsonl"} {
+		bundle[name] = blank + bundle[name]
+	}
+	return bundle.rehashed(), len(blank)
+}
+
+func TestLargeLogsAreCheckedWithoutBeingHeld(t *testing.T) {
+	bundle, size := large(t)
+	folder, archive := bundle.write(t, t.TempDir()), newOut(t)+".tar.gz"
+	check(t, os.WriteFile(archive, gzipped(t, bundle.tarred(t, "game/")), 0o600))
+	for _, location := range []string{folder, archive} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		report, err := sim.Verify(open(t, location), sim.List{newRace()})
+		runtime.ReadMemStats(&after)
+		if took := after.TotalAlloc - before.TotalAlloc; err != nil || report.Level != sim.Replayed || took > uint64(size/2) {
+			t.Errorf("%s took %d bytes to reach the level %q: %v", location, took, report.Level, err)
+		}
+	}
+	_, err := bundle.with("events.jsonl", `"ran"`, `"sat"`).rehashed().verify(t, newRace())
+	fails(t, err, sim.CodeMismatch, "events.jsonl, event 1: kind")
+}
+
+func TestAFileThatChangesAfterItIsHashedIsRefused(t *testing.T) {
+	bundle, _ := large(t)
+	folder := bundle.write(t, t.TempDir())
+	opened := open(t, folder)
+	for _, name := range []string{"transcripts.jsonl", "events.jsonl", "actions.jsonl"} { // the last read first
+		files{name: "\t" + bundle[name][1:]}.write(t, folder)
+		_, err := sim.Verify(opened, sim.List{newRace()})
+		fails(t, err, sim.CodeInvalid, name+`" changed while it was read`)
+		_, err = opened.File(name)
+		fails(t, err, sim.CodeInvalid, name+`" changed while it was read`)
+	}
+}
+
 func FuzzOpen(f *testing.F) {
 	f.Add(files{"manifest.json": "{}", "a/b": "text"}.tarred(f, "game/"))
 	f.Add(files{}.tarred(f, "", tar.Header{Name: strings.Repeat("é", 80), Typeflag: tar.TypeSymlink, Linkname: ".."}))

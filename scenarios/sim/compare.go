@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -136,29 +137,49 @@ func shown(value any) string {
 
 // compareFiles compares .json files, or .jsonl files line by line. It returns
 // where they differ, in words.
-func compareFiles(name string, a, b []byte) (where string, d *Difference) {
-	if bytes.Equal(a, b) {
-		return "", nil
+func compareFiles(name string, a, b file) (where string, d *Difference, err error) {
+	if a.sum == b.sum {
+		return "", nil, nil
 	}
-	if !strings.HasSuffix(name, ".jsonl") {
-		return name, Compare(json.RawMessage(a), json.RawMessage(b))
+	if strings.HasSuffix(name, ".jsonl") {
+		return compareLines(name, a.lines, b.lines)
 	}
-	first, second := lines(a), lines(b)
-	for i := range max(len(first), len(second)) {
-		var x, y json.RawMessage
-		if i < len(first) {
-			x = first[i]
+	first, errFirst := a.whole()
+	second, errSecond := b.whole()
+	return name, Compare(json.RawMessage(first), json.RawMessage(second)), cmp.Or(errFirst, errSecond)
+}
+
+func compareLines(name string, a, b lineSeq) (where string, d *Difference, err error) {
+	first, stopFirst := iter.Pull2(a)
+	defer stopFirst()
+	second, stopSecond := iter.Pull2(b)
+	defer stopSecond()
+	for i := 0; ; i++ {
+		x, errFirst, _ := first()
+		y, errSecond, _ := second()
+		if err := cmp.Or(errFirst, errSecond); err != nil || x == nil && y == nil {
+			return "", nil, err
 		}
-		if i < len(second) {
-			y = second[i]
-		}
-		if d := Compare(x, y); d != nil && strings.HasSuffix(name, eventsName) {
-			return fmt.Sprintf("%s, event %d", name, i), d
-		} else if d != nil {
-			return fmt.Sprintf("%s, line %d", name, i+1), d
+		if d := Compare(x, y); d != nil {
+			return lineName(name, i), d, nil
 		}
 	}
-	return "", nil
+}
+
+// lineName counts events from 0, as they are numbered, and other lines from 1.
+func lineName(name string, index int) string {
+	if strings.HasSuffix(name, eventsName) {
+		return fmt.Sprintf("%s, event %d", name, index)
+	}
+	return fmt.Sprintf("%s, line %d", name, index+1)
+}
+
+// asMismatch returns the error, if any, in what a comparison with a replay found.
+func asMismatch(where string, d *Difference, err error) error {
+	if err == nil && d != nil {
+		return d.Mismatch(where)
+	}
+	return err
 }
 
 // Divergence is where a file of two bundles first differs.
@@ -167,11 +188,14 @@ type Divergence struct {
 	Difference
 }
 
-// Diff compares what two bundles record. It verifies neither.
+// Diff compares what two bundles record. It verifies neither. A file that can no
+// longer be read is a divergence, whose Where says why.
 func Diff(a, b *Bundle) []Divergence {
 	all := []Divergence{}
 	for _, name := range []string{configName, actionsName, eventsName, "arena_" + eventsName, worldName, scorecardName, usageName} {
-		if where, d := compareFiles(name, a.files[name], b.files[name]); d != nil {
+		if where, d, err := compareFiles(name, a.files[name], b.files[name]); err != nil {
+			all = append(all, Divergence{Where: err.Error()})
+		} else if d != nil {
 			all = append(all, Divergence{where, *d})
 		}
 	}

@@ -46,6 +46,8 @@ type game struct {
 	// strayed the first decision that departs from one.
 	held    []Seat
 	strayed error
+	// misrecorded is the first line of a replay's decisions that the rules do not give.
+	misrecorded error
 
 	actions []action
 	moments []Moment

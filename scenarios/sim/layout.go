@@ -85,19 +85,15 @@ func (g *game) config(seats []Seat) configFile {
 	}
 }
 
-// evidence returns the files that follow from the setup and the decisions.
+// evidence returns the files that follow from the setup and the decisions, but for
+// the two logs, which a replay compares line by line.
 func (g *game) evidence(seats []Seat) (map[string][]byte, error) {
-	files := map[string][]byte{eventsName: EncodeEvents(g.log.events)}
+	files := map[string][]byte{}
 	more, err := g.world.files(g.setup, g.log.events)
 	add := func(name string) func([]byte, error) {
 		return func(data []byte, failure error) { files[name], err = data, errors.Join(err, failure) }
 	}
-	actions := slices.Clone(g.actions)
-	for i := range actions {
-		actions[i].Transcript = nil
-	}
 	add(configName)(EncodeJSON(g.config(seats)))
-	add(actionsName)(EncodeLines(actions))
 	add(worldName)(EncodeJSON(g.world.state()))
 	add(scorecardName)(EncodeJSON(g.world.score(g.setup)))
 	add(usageName)(EncodeJSON(g.usage(seats)))
@@ -111,11 +107,16 @@ func (g *game) bundle(seats []Seat) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	actions := slices.Clone(g.actions)
 	var transcripts []transcript
-	for _, a := range g.actions {
-		if a.Transcript != nil {
+	for i, a := range g.actions {
+		if actions[i].Transcript = nil; a.Transcript != nil {
 			transcripts = append(transcripts, transcript{a.Turn, a.Seat, a.Helper, a.Transcript})
 		}
+	}
+	files[eventsName] = EncodeEvents(g.log.events)
+	if files[actionsName], err = EncodeLines(actions); err != nil {
+		return nil, err
 	}
 	if transcripts != nil {
 		if files[transcriptsName], err = EncodeLines(transcripts); err != nil {

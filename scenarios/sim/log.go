@@ -51,14 +51,28 @@ func EncodeEvents(events []Event) []byte {
 	}
 	file := make([]byte, 0, size)
 	for n, e := range events {
-		if file = append(file, '{'); e.Agent != "" {
-			file = append(appendString(append(file, `"agent_id":`...), e.Agent), ',')
-		}
-		file = appendString(append(file, `"kind":`...), e.Kind)
-		file = append(append(file, `,"meta":{},"payload":`...), e.Payload...)
-		file = append(strconv.AppendInt(append(file, `,"ts_ms":`...), int64(n), 10), "}\n"...)
+		file = append(e.appendLine(file, n), '\n')
 	}
 	return file
+}
+
+// lines is the [lineSeq] of the log's file.
+func (l *Log) lines(yield func(json.RawMessage, error) bool) {
+	var line []byte
+	for n, e := range l.events {
+		if line = e.appendLine(line[:0], n); !yield(line, nil) {
+			return
+		}
+	}
+}
+
+func (e Event) appendLine(file []byte, number int) []byte {
+	if file = append(file, '{'); e.Agent != "" {
+		file = append(appendString(append(file, `"agent_id":`...), e.Agent), ',')
+	}
+	file = appendString(append(file, `"kind":`...), e.Kind)
+	file = append(append(file, `,"meta":{},"payload":`...), e.Payload...)
+	return append(strconv.AppendInt(append(file, `,"ts_ms":`...), int64(number), 10), '}')
 }
 
 // appendString is for names, which the rules choose from letters, digits and "_".

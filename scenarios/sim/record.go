@@ -55,25 +55,9 @@ func (s SaidCall) is(call Call) bool {
 // checkPlayers requires each decision to be of the player that its seat names:
 // that of a script is its strategy's, and that of a model has a [Record].
 func (g *game) checkPlayers(bundle *Bundle, seats []Seat) error {
-	type decision struct {
-		Turn int
-		Seat string
-	}
-	records := map[decision]Record{}
-	for i, line := range lines(bundle.files[transcriptsName]) {
-		var t struct {
-			decision
-			Record json.RawMessage
-		}
-		err := json.Unmarshal(line, &t)
-		if err == nil && t.Record != nil && holder(seats, t.Seat, t.Turn).Kind == Model {
-			var record Record
-			err = json.Unmarshal(t.Record, &record)
-			records[t.decision] = record
-		}
-		if err != nil {
-			return invalidf("%s, line %d cannot be read: %v", transcriptsName, i+1, err)
-		}
+	faults, err := g.readTranscripts(bundle.files[transcriptsName], seats)
+	if err != nil {
+		return err
 	}
 	for _, seat := range holders(seats...) {
 		if !seat.knownKind() {
@@ -82,20 +66,55 @@ func (g *game) checkPlayers(bundle *Bundle, seats []Seat) error {
 	}
 	for _, a := range g.actions {
 		seat := holder(seats, a.Seat, a.Turn)
-		record, recorded := records[decision{a.Turn, a.Seat}]
-		switch call, lacking := record.lacks(a.Calls); {
+		switch fault, recorded := faults[a.Turn]; {
 		case (a.Usage == nil) != (seat.Kind == Scripted):
 			return mismatchf("%s says that %s is %.20s, but decision %d is not", configName, seat.ID, seat.Kind, a.Turn)
 		case seat.Kind != Model:
 		case !recorded:
 			return mismatchf("%s has nothing of decision %d, which a model made", transcriptsName, a.Turn)
-		case record.Model != seat.Name:
-			return mismatchf("%s says that %s is %.80q, but %s has decision %d from %.80q", configName, seat.ID, seat.Name, transcriptsName, a.Turn, record.Model)
-		case lacking:
-			return mismatchf("%s: decision %d lacks the call %.200s, which %s has", transcriptsName, a.Turn, encoded(call), actionsName)
+		case fault != nil:
+			return fault
 		}
 	}
 	return g.strayed
+}
+
+// readTranscripts returns, for each turn of a model that has a record, what is wrong with it.
+func (g *game) readTranscripts(transcripts file, seats []Seat) (map[int]error, error) {
+	faults, at := map[int]error{}, 0
+	for line, err := range transcripts.lines {
+		if err != nil {
+			return nil, err
+		}
+		var t struct {
+			Turn   int
+			Seat   string
+			Record json.RawMessage
+		}
+		err := json.Unmarshal(line, &t)
+		if seat := holder(seats, t.Seat, t.Turn); err == nil && t.Record != nil && seat.Kind == Model {
+			var record Record
+			err = json.Unmarshal(t.Record, &record)
+			if t.Turn > 0 && t.Turn <= len(g.actions) && g.actions[t.Turn-1].Seat == t.Seat {
+				faults[t.Turn] = record.check(seat, g.actions[t.Turn-1])
+			}
+		}
+		if err != nil {
+			return nil, invalidf("%s cannot be read: %v", lineName(transcriptsName, at), err)
+		}
+		at++
+	}
+	return faults, nil
+}
+
+func (r Record) check(seat Seat, a action) error {
+	if r.Model != seat.Name {
+		return mismatchf("%s says that %s is %.80q, but %s has decision %d from %.80q", configName, seat.ID, seat.Name, transcriptsName, a.Turn, r.Model)
+	}
+	if call, lacking := r.lacks(a.Calls); lacking {
+		return mismatchf("%s: decision %d lacks the call %.200s, which %s has", transcriptsName, a.Turn, encoded(call), actionsName)
+	}
+	return nil
 }
 
 // heldTo notes the first decision that is not the one which its strategy has due.

@@ -59,7 +59,7 @@ func (s *Scenario) verifyUpstream(bundle *Bundle, manifest manifestFile, event i
 		return report, invalidf("%s has version %.40q of upstream's %s, and this release reads %q", manifestName, manifest.Sim.Version, s.Name, s.upstream.Version)
 	}
 	for _, name := range s.upstream.Files {
-		if _, err := bundle.File(name); err != nil {
+		if _, err := bundle.need(name); err != nil {
 			return report, err
 		}
 	}
@@ -97,7 +97,14 @@ func (r Report) replayedAs(rerun Rerun, manifest manifestFile) (Report, error) {
 }
 
 func (s *Scenario) upstreamOutcome(bundle *Bundle, manifest manifestFile) (outcome Outcome, err error) {
-	outcome = Outcome{Scenario: s.Name, MetricName: s.Metric.Name, Events: len(lines(bundle.files[eventsName])) + len(lines(bundle.files["arena_"+eventsName]))}
+	outcome = Outcome{Scenario: s.Name, MetricName: s.Metric.Name}
+	for _, name := range []string{eventsName, "arena_" + eventsName} {
+		count, err := bundle.files[name].countLines()
+		if err != nil {
+			return outcome, err
+		}
+		outcome.Events += count
+	}
 	if manifest.Sim.Seed != nil {
 		outcome.Seed = *manifest.Sim.Seed
 	}
@@ -111,7 +118,7 @@ func (s *Scenario) upstreamOutcome(bundle *Bundle, manifest manifestFile) (outco
 		}
 	}
 	outcome.ID, outcome.Usage = usage.SimID, usage.Totals
-	if _, err := bundle.File(worldName); err != nil {
+	if _, err := bundle.need(worldName); err != nil {
 		return outcome, err
 	}
 	if err := bundle.JSON(scorecardName, &outcome.Scorecard); err != nil {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"maps"
@@ -96,14 +97,14 @@ func (b *Bundle) checkHashes() (manifest manifestFile, hashes hashesFile, err er
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(hashes.Files)) {
-		data, found := b.files[name]
+		f, found := b.files[name]
 		switch {
 		case !fs.ValidPath(name):
 			return manifest, hashes, invalidf("%s lists the path %.200q, which leaves the bundle", hashesName, name)
 		case !found:
 			return manifest, hashes, mismatchf("%.200q is listed in %s, but is missing", name, hashesName)
-		case hash(data) != hashes.Files[name]:
-			return manifest, hashes, mismatchf("%.200s was cut or edited: its SHA-256 is %s, and %s says %.64s", name, hash(data), hashesName, hashes.Files[name])
+		case f.sum != hashes.Files[name]:
+			return manifest, hashes, mismatchf("%.200s was cut or edited: its SHA-256 is %s, and %s says %.64s", name, f.sum, hashesName, hashes.Files[name])
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.files)) {
@@ -187,23 +188,56 @@ func (s *Scenario) replay(bundle *Bundle, config configFile, each func(*game)) (
 			return nil, nil, invalidf("%s: %s has no strategy %.60q", configName, s.Name, seat.Name)
 		}
 	}
-	recorded, err := bundle.Lines(actionsName)
-	for i, line := range recorded {
+	recorded, err := bundle.need(actionsName)
+	if err == nil {
+		stuck, err = g.redoAll(recorded)
+	}
+	return g, stuck, err
+}
+
+func (g *game) redoAll(recorded file) (stuck, err error) {
+	for line, err := range recorded.lines {
+		if err != nil {
+			return nil, err
+		}
 		var a action
+		at := len(g.actions)
 		if err := json.Unmarshal(line, &a); err != nil {
-			return nil, nil, invalidf("%s, line %d cannot be read: %v", actionsName, i+1, err)
+			return nil, invalidf("%s cannot be read: %v", lineName(actionsName, at), err)
 		}
 		if a.Usage != nil && !a.Usage.possible() {
-			return nil, nil, invalidf("%s, line %d has a usage that is negative or beyond belief", actionsName, i+1)
+			return nil, invalidf("%s has a usage that is negative or beyond belief", lineName(actionsName, at))
 		}
-		if stuck := g.redo(a); stuck != nil {
-			return g, stuck, nil
+		if stuck = g.redo(a); g.replaying {
+			g.settle(at, line)
+		}
+		if stuck != nil {
+			return stuck, nil
 		}
 	}
 	if turn, playing := g.world.next(); playing {
-		stuck = mismatchf("%s ends after %d decisions, but the game goes on with %s", actionsName, len(recorded), turn.Seat)
+		stuck = mismatchf("%s ends after %d decisions, but the game goes on with %s", actionsName, len(g.actions), turn.Seat)
 	}
-	return g, stuck, err
+	return stuck, nil
+}
+
+// settle compares a decision, if it could be redone, with its line. It then forgets the
+// calls, unless a transcript must be held to them.
+func (g *game) settle(at int, line json.RawMessage) {
+	var redone json.RawMessage
+	if at < len(g.actions) {
+		a := &g.actions[at]
+		a.Transcript = nil
+		if redone = encoded(a); holder(g.held, a.Seat, a.Turn).Kind != Model {
+			a.Calls = nil
+		}
+	}
+	if g.misrecorded != nil {
+		return
+	}
+	if d := Compare(line, redone); d != nil {
+		g.misrecorded = d.Mismatch(lineName(actionsName, at))
+	}
 }
 
 // agrees compares the bundle with the game. Events come first, since a difference
@@ -221,20 +255,24 @@ func (g *game) agrees(bundle *Bundle, seats []Seat, hashes hashesFile, stuck err
 	if err := bundle.JSON(manifestName, &manifest); err != nil || manifest.Sim.Seed == nil || *manifest.Sim.Seed != g.setup.Seed {
 		return mismatchf("%s: sim.seed is recorded as %s, but %s has %d", manifestName, shown(manifest.Sim.Seed), configName, g.setup.Seed)
 	}
-	for _, name := range slices.Concat([]string{eventsName, actionsName, worldName, scorecardName}, slices.Sorted(maps.Keys(files))) {
+	events, err := bundle.need(eventsName)
+	if err == nil {
+		err = cmp.Or(asMismatch(compareLines(eventsName, events.lines, g.log.lines)), g.misrecorded, stuck)
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Concat([]string{worldName, scorecardName}, slices.Sorted(maps.Keys(files))) {
 		replayed, due := files[name]
 		if delete(files, name); !due || !strings.Contains(name, ".json") {
 			continue
 		}
-		recorded, err := bundle.File(name)
+		recorded, err := bundle.need(name)
+		if err == nil {
+			err = asMismatch(compareFiles(name, recorded, inMemory(replayed)))
+		}
 		if err != nil {
 			return err
-		}
-		if where, d := compareFiles(name, recorded, replayed); d != nil {
-			return d.Mismatch(where)
-		}
-		if name == actionsName && stuck != nil {
-			return stuck
 		}
 	}
 	return g.checkPlayers(bundle, seats)
