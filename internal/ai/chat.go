@@ -22,7 +22,12 @@ type chatExchange struct {
 	attempt *attempt
 	library *openai.ChatCompletionStream
 	line    bytes.Buffer // what the library has yet to read of the current event
+	large   []byte       // the current event, if the library was given an empty one for it
 }
+
+// largeEvent is the size from which an event goes around the library, which would
+// copy it three times.
+const largeEvent = 64 << 10
 
 func openChat(ctx context.Context, a *attempt) (stream, error) {
 	x := &chatExchange{attempt: a}
@@ -39,7 +44,14 @@ func openChat(ctx context.Context, a *attempt) (stream, error) {
 	return x, err
 }
 
-func (x *chatExchange) next() ([]byte, error) { return x.library.RecvRaw() }
+func (x *chatExchange) next() ([]byte, error) {
+	x.large = nil
+	payload, err := x.library.RecvRaw()
+	if x.large != nil {
+		payload = x.large
+	}
+	return payload, err
+}
 
 // Do implements openai.HTTPDoer.
 func (x *chatExchange) Do(request *http.Request) (*http.Response, error) {
@@ -65,6 +77,9 @@ func (x *chatExchange) Read(p []byte) (int, error) {
 		payload, err := x.events.next()
 		if err != nil {
 			return 0, err
+		}
+		if len(payload) >= largeEvent {
+			x.large, payload = payload, []byte("{}")
 		}
 		x.line.WriteString("data: ")
 		// The library keeps a payload that begins {"error": for itself, and

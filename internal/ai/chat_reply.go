@@ -1,6 +1,7 @@
 package ai
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
@@ -29,7 +30,7 @@ func (r *chatReader) read(payload []byte) error {
 	case chunk.usage() != Usage{}:
 		r.usage = chunk.usage()
 	case chunk.Choices == nil:
-		r.foreign = payload
+		r.foreign = bytes.Clone(payload)
 	}
 	if served, _ := chunk.Model.(string); served != "" {
 		r.served = served

@@ -54,7 +54,7 @@ func newEvents(s *server, body io.Reader) *events {
 // next returns a payload on one line, valid until the following call. Its error
 // is io.EOF or an [*Error].
 func (e *events) next() ([]byte, error) {
-	e.data, e.shape = e.data[:0], jsonShape{}
+	e.data, e.shape = nil, jsonShape{}
 	for e.lines.Scan() && e.lines.Err() == nil {
 		ended := e.take(e.lines.Bytes())
 		if err := e.checkLimits(); err != nil {
@@ -118,11 +118,14 @@ func (e *events) take(line []byte) bool {
 }
 
 func (e *events) add(piece []byte) {
-	if len(e.data) > 0 {
-		e.data = append(e.data, ' ')
+	switch e.shape.feed(piece); {
+	case len(e.data) > 0:
+		e.data = append(append(e.data, ' '), piece...)
+	case e.shape.depth > 0:
+		e.data = bytes.Clone(piece)
+	default: // it is a whole payload, and need not outlive its line
+		e.data = piece
 	}
-	e.data = append(e.data, piece...)
-	e.shape.feed(piece)
 }
 
 func (e *events) checkLimits() error {

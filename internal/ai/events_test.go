@@ -182,6 +182,7 @@ func TestACutAfterTheFinishReasonLosesOnlyUsage(t *testing.T) {
 func TestALargeEventArrivesWhole(t *testing.T) {
 	words := strings.Repeat("lemon ", 512<<10)
 	ask(t, aitest.Say(words)).Answers(t, words)
+	ask(t, events(text("a"), text(words), text("b"), text(words), finish("stop"), done)).Answers(t, "a"+words+"b"+words)
 }
 
 func TestEventSizeIsLimited(t *testing.T) {

@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -256,10 +257,16 @@ func (c *connection) event(name, id string, payload any) {
 func (c *connection) write(frame func() any) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	data, err := json.Marshal(frame())
-	if err != nil {
+	if json.NewEncoder(messageWriter{c.socket}).Encode(frame()) != nil {
 		_ = c.socket.Close(websocket.StatusInternalError, "an answer could not be encoded")
-		return
 	}
-	_ = c.socket.Write(context.Background(), websocket.MessageText, data)
+}
+
+// messageWriter sends what an encoder writes, which is a whole value each time, straight
+// from the encoder's buffer.
+type messageWriter struct{ socket *websocket.Conn }
+
+func (w messageWriter) Write(line []byte) (int, error) {
+	_ = w.socket.Write(context.Background(), websocket.MessageText, bytes.TrimSuffix(line, []byte("\n")))
+	return len(line), nil
 }

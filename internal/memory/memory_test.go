@@ -267,6 +267,15 @@ func TestAutomaticRecallIsBoundedAndShowsTheMatch(t *testing.T) {
 	}
 }
 
+func TestAClueIsFoundAcrossTwoWindows(t *testing.T) {
+	const secret = "ПАРОЛЬ hunter2abc"
+	for before := window - len(secret); before <= window; before++ {
+		if len(suspects(strings.Repeat(" ", before)+secret+strings.Repeat(" ", 2*overlap))) == 0 {
+			t.Errorf("it is missed after %d bytes", before)
+		}
+	}
+}
+
 func TestSecretsAreFoundAndRedacted(t *testing.T) {
 	for _, text := range []string{
 		"password=abc", `{"Password": "a b"}`, "my wifi password is hunter22", "API_KEY: abcd1234efgh", "sk-" + strings.Repeat("a1", 10),

@@ -1,21 +1,24 @@
 package memory
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 )
 
 // shape is one way that secrets look. Its pattern is compiled, and tried, only
 // for a text that holds one of its clues in any case.
 type shape struct {
-	clues   []string
+	clues   [][]byte
 	pattern func() *regexp.Regexp
 }
 
 func newShape(clues, pattern string) shape {
-	return shape{strings.Split(clues, "|"), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return shape{bytes.Split([]byte(clues), []byte("|")), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
 }
 
 var shapes = sync.OnceValue(func() []shape {
@@ -49,24 +52,51 @@ var shapes = sync.OnceValue(func() []shape {
 	}
 })
 
-func (s shape) mayBeIn(lower string) bool {
-	return slices.ContainsFunc(s.clues, func(clue string) bool { return strings.Contains(lower, clue) })
+// A long text is searched for clues a window at a time, which spares a copy of it in
+// lower case. The overlap is longer than any clue in any case.
+const window, overlap = 64 << 10, 64
+
+// suspects returns the shapes that text has a clue of, in their order.
+func suspects(text string) (found []shape) {
+	var clued uint64 // a bit for each shape
+	lower := make([]byte, 0, min(len(text), window+overlap))
+	for ; text != ""; text = text[min(len(text), window):] {
+		lower = appendLower(lower[:0], text[:min(len(text), window+overlap)])
+		for i, s := range shapes() {
+			if slices.ContainsFunc(s.clues, func(clue []byte) bool { return bytes.Contains(lower, clue) }) {
+				clued |= 1 << i
+			}
+		}
+	}
+	for i, s := range shapes() {
+		if clued&(1<<i) != 0 {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+func appendLower(lower []byte, text string) []byte {
+	for _, r := range text {
+		if r < 'A' || 'Z' < r && r < utf8.RuneSelf {
+			lower = append(lower, byte(r))
+		} else {
+			lower = utf8.AppendRune(lower, unicode.ToLower(r))
+		}
+	}
+	return lower
 }
 
 // LooksSecret reports whether text seems to hold a password, key or token. It goes
 // by shape, so it errs both ways.
 func LooksSecret(text string) bool {
-	lower := strings.ToLower(text)
-	return slices.ContainsFunc(shapes(), func(s shape) bool { return s.mayBeIn(lower) && s.pattern().MatchString(text) })
+	return slices.ContainsFunc(suspects(text), func(s shape) bool { return s.pattern().MatchString(text) })
 }
 
 // Redact replaces all that [LooksSecret] finds with "[redacted]".
 func Redact(text string) string {
-	lower := strings.ToLower(text)
-	for _, s := range shapes() {
-		if s.mayBeIn(lower) {
-			text = s.pattern().ReplaceAllLiteralString(text, "[redacted]")
-		}
+	for _, s := range suspects(text) {
+		text = s.pattern().ReplaceAllLiteralString(text, "[redacted]")
 	}
 	return text
 }
