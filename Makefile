@@ -19,7 +19,7 @@ fuzz: ## Run each fuzz target for FUZZTIME (10s, or a count such as 1000x); FUZZ
 	@grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' $(or $(FUZZDIRS),.) | sort | { \
 		while IFS=': ' read -r file _ name; do \
 			echo "$$name in $${file%/*}"; \
-			go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(or $(FUZZTIME),10s) $(FUZZFLAGS) </dev/null || failed="$$failed $$name"; \
+			go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(or $(FUZZTIME),10s) -fuzzminimizetime 50x $(FUZZFLAGS) </dev/null || failed="$$failed $$name"; \
 		done; \
 		[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }; }
 
