@@ -26,7 +26,8 @@ type Job struct {
 	Request messages.Submit
 	// SessionID differs between two sessions that had the same key.
 	SessionID string
-	// ReadyAt is when the attempt had its turn. It must see what was changed before that.
+	// ReadyAt is when the job last had its turn, after any wait. The agent must see
+	// what was changed before that.
 	ReadyAt time.Time
 	// Stored is the length of the history when the attempt began.
 	Stored int

@@ -188,6 +188,7 @@ func (r *run) work() (Outcome, error) {
 		} else if !again {
 			return outcome, nil
 		}
+		job.ReadyAt = time.Now()
 	}
 }
 

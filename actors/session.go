@@ -68,6 +68,9 @@ func (s *session) Receive(ctx *supervisors.Context, message any) (any, error) {
 	case executed:
 		s.holder = nil
 		message.turn.answer(message, nil)
+		for _, next := range s.waiting {
+			next.job.ReadyAt = time.Now()
+		}
 	case gaveUp:
 		if at := slices.Index(s.waiting, message.turn); at >= 0 {
 			s.waiting = slices.Delete(s.waiting, at, at+1)

@@ -43,13 +43,14 @@ func (u *User) Latest() *User {
 	return user
 }
 
-// LatestSince is [User.Latest] for a caller that needs only the edits made before a moment.
+// LatestSince is [User.Latest] for a caller that needs only the edits made before a
+// moment. The zero time stands for now.
 func (u *User) LatestSince(moment time.Time) *User {
 	s := u.source
 	s.mu.Lock()
 	good, looked := s.good, s.looked
 	s.mu.Unlock()
-	if looked.After(moment) {
+	if !moment.IsZero() && looked.After(moment) {
 		return good
 	}
 	return u.Latest()

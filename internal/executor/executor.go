@@ -53,6 +53,7 @@ func (e *Executor) settings() *config.User {
 
 // setup is all that a request needs beyond its prompt.
 type setup struct {
+	since    time.Time // edits before this are seen
 	cwd      string
 	settings *config.Settings
 	model    config.Model
@@ -128,7 +129,7 @@ func (e *Executor) setup(request messages.Submit, from string, since time.Time) 
 	if s.model, err = s.settings.Model(request.Model, request.AgentID); err != nil {
 		return s, messages.AsError(err)
 	}
-	s.cwd = request.Cwd
+	s.since, s.cwd = since, request.Cwd
 	s.model = s.placed(s.model)
 	layers, err := s.settings.Policy(request.AgentID)
 	var ceiling []messages.ToolPolicy

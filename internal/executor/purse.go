@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync/atomic"
 
 	"lemon/actors"
 	"lemon/internal/ai"
@@ -18,12 +17,10 @@ type purse struct {
 	*Executor
 	job *actors.Job
 	setup
-	// asked is set by the first look at the budgets, for which the setup is new enough.
-	asked *atomic.Bool
 }
 
 func (p purse) Cost(model string, usage ai.Usage) *float64 {
-	price, err := p.Config.LatestSince(p.job.ReadyAt).Price(config.Model{Spec: model})
+	price, err := p.Config.LatestSince(p.since).Price(config.Model{Spec: model})
 	if err != nil {
 		return nil
 	}
@@ -39,9 +36,6 @@ type account struct {
 // accounts reads the budgets afresh, so that lowering one stops the runs in hand. Each
 // run that this one works for is held to those of its own directory.
 func (p purse) accounts() (accounts []account, err error) {
-	if !p.asked.Swap(true) && p.setup.settings.Budgets == (config.Budgets{}) && p.job.Parent == "" {
-		return nil, nil
-	}
 	user := p.Executor.settings()
 	if own, broken := user.For(p.cwd); broken == nil && own.Budgets == (config.Budgets{}) && p.job.Parent == "" {
 		return nil, nil

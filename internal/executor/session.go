@@ -3,7 +3,6 @@ package executor
 import (
 	"cmp"
 	"context"
-	"sync/atomic"
 
 	"lemon/actors"
 	"lemon/internal/agent"
@@ -40,7 +39,7 @@ func (s *session) Execute(ctx context.Context, job *actors.Job) (outcome actors.
 	if outcome, referred, err := s.refer(ctx, job, setup); referred {
 		return outcome, err
 	}
-	purse := purse{e, job, setup, new(atomic.Bool)}
+	purse := purse{e, job, setup}
 	provider, err := purse.provider(setup.model)
 	if err != nil {
 		return outcome, err
@@ -72,7 +71,7 @@ func (s *session) Execute(ctx context.Context, job *actors.Job) (outcome actors.
 		defer func() { outcome.Workspace = log.watch.End() }()
 	}
 	e.relate(job, setup, &turn)
-	e.equip(ctx, &turn, setup.settings, job.ReadyAt)
+	e.equip(ctx, &turn, setup.settings, setup.since)
 	turn.Knowledge = paragraphs([]string{turn.Knowledge, job.Request.Instructions}) // last, as what is before it is cached
 	answer, last, err := s.agent.Run(delegate.Bind(ctx, job), turn)
 	return actors.Outcome{Answer: answer, Last: actors.Step(last)}, err
