@@ -72,10 +72,9 @@ func (c *connection) serve(server context.Context) {
 			c.leave()
 		}
 	}()
-	context.AfterFunc(ctx, func() { _ = c.socket.CloseNow() })
 	c.socket.SetReadLimit(-1) // read has its own, and a better error
 	for {
-		request, err := c.read()
+		request, err := c.read(ctx)
 		if _, refused := errors.AsType[*messages.Error](err); refused {
 			c.answer(request.ID, nil, err)
 		} else if err != nil {
@@ -117,12 +116,12 @@ func (c *connection) goodbye() {
 	_ = c.socket.Close(status, why)
 }
 
-func (c *connection) read() (request incoming, err error) {
+func (c *connection) read(ctx context.Context) (request incoming, err error) {
 	limit, tooBig := c.server.FrameBytes, "the frame is over the limit; see policy.maxPayload and [limits] frame_bytes"
 	if c.scopes == nil && limit > handshakeBytes {
 		limit, tooBig = handshakeBytes, "the frame is over 64 KiB; send connect first"
 	}
-	_, reader, err := c.socket.Reader(context.Background()) // serve closes the socket, which costs less than a context for each read
+	_, reader, err := c.socket.Reader(ctx) // only this can cut off a client that does not answer a close
 	if err != nil {
 		return request, err
 	}
