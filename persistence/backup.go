@@ -74,7 +74,7 @@ func writeFrame(w io.Writer, frame *pb.KVList) error {
 // and leaves a part of it loaded.
 func (s *Store) Load(r io.Reader) error {
 	return s.use(func() error {
-		defer s.wrote(nil)
+		defer s.wrote(anyRows)
 		var last []byte
 		for frames := bufio.NewReader(r); ; {
 			if _, err := frames.Peek(1); errors.Is(err, io.EOF) {

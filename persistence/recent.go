@@ -52,11 +52,15 @@ func (r *recent) offer(key string, read *row, moment uint64) {
 	}
 }
 
-// advance begins the moment in which these rows are written. With nil, any may have been.
+// anyRows stands for the rows of a write that is not known in detail.
+var anyRows map[string]*row
+
+// advance begins the moment in which these rows are written.
 func (r *recent) advance(written map[string]*row) (moment uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.now++; written == nil {
+	r.now++
+	if written == nil {
 		r.young, r.old, r.bytes, r.forgotten = map[string]dated{}, nil, 0, r.now
 	}
 	for key, row := range written {
@@ -75,7 +79,8 @@ func (r *recent) put(key string, d dated) {
 	if earlier, found := r.young[key]; found {
 		r.bytes -= weight(key, earlier.row)
 	}
-	if r.bytes += weight(key, d.row); r.bytes > recentBytes {
+	r.bytes += weight(key, d.row)
+	if r.bytes > recentBytes {
 		r.young, r.old, r.bytes, r.forgotten = make(map[string]dated, len(r.young)), r.young, weight(key, d.row), r.now
 	}
 	r.young[key] = d

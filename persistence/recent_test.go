@@ -66,7 +66,7 @@ func TestEachViewSeesItsOwnMoment(t *testing.T) {
 
 func TestRecentRowsAreBounded(t *testing.T) {
 	var r recent
-	r.advance(nil)
+	r.advance(anyRows)
 	for i := range 10_000 {
 		r.advance(map[string]*row{Ordinal(i): {bytes: make([]byte, i%1000)}, "hot": {bytes: make([]byte, i%77)}})
 		r.get(Ordinal(i/2), r.now)

@@ -35,8 +35,10 @@ func (r *row) decode(pointer any) error {
 		*raw = bytes.Clone(r.bytes)
 		return nil
 	case *json.RawMessage:
-		*raw = bytes.Clone(r.bytes)
-		return nil
+		if len(r.bytes) > 0 { // or else Badger could not read it, which decoding will report
+			*raw = bytes.Clone(r.bytes)
+			return nil
+		}
 	}
 	if value := reflect.ValueOf(pointer).Elem(); r.twin.IsValid() && r.twin.Type() == value.Type() {
 		copyTwin(value, r.twin)

@@ -93,7 +93,7 @@ func (s *Store) start() (err error) {
 	if s.db, err = s.openBadger(); err != nil {
 		return fmt.Errorf("open the store in %s: %w", s.dir, err)
 	}
-	s.wrote(nil)
+	s.wrote(anyRows)
 	s.keepBallast()
 	return s.migrate(found)
 }

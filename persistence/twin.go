@@ -16,15 +16,22 @@ import (
 // makeTwin turns the shallow copy of a value, whose JSON has so many bytes, into its twin,
 // and reports whether it could. Not even strings stay shared: one may be part of a long one.
 func makeTwin(copied reflect.Value, bytes int) bool {
-	var texts strings.Builder
-	texts.Grow(bytes / 2)
-	return shapeOf(copied.Type())().mirror(copied, &texts)
+	var p pass
+	p.texts.Grow(bytes / 2)
+	return shapeOf(copied.Type())().mirror(copied, &p)
 }
 
 // copyTwin sets to a copy of twin that has its own slices, maps and pointers.
 func copyTwin(to, twin reflect.Value) {
 	to.Set(twin)
-	shapeOf(to.Type())().mirror(to, nil)
+	shapeOf(to.Type())().mirror(to, &pass{ofTwin: true})
+}
+
+// pass is one walk over a shallow copy.
+type pass struct {
+	// ofTwin marks the copy of a twin, which needs no checks and can share its strings.
+	ofTwin bool
+	texts  strings.Builder // holds the strings of any other
 }
 
 // shape is what JSON makes of a type.
@@ -92,53 +99,55 @@ func (s *shape) addFields(t reflect.Type, path []int, names map[string]bool) {
 		}
 		s.opaque = s.opaque || f.Anonymous || !own.unstored && names[name]
 		names[name] = names[name] || !own.unstored
-		if kind := f.Type.Kind(); own.unstored || kind > reflect.Float64 || encodesItself(f.Type) {
+		if own.unstored || !isScalar(f.Type) || encodesItself(f.Type) {
 			s.fields = append(s.fields, own)
-			if !own.unstored && kind > reflect.Float64 && kind != reflect.String {
+			if !own.unstored && !isScalar(f.Type) && f.Type.Kind() != reflect.String {
 				s.shared = append(s.shared, own)
 			}
 		}
 	}
 }
 
-// mirror turns a shallow copy into a twin, and reports whether it could. Its strings go
-// into texts. With nil for that, v is the copy of a twin, whose strings can be shared.
-func (s *shape) mirror(v reflect.Value, texts *strings.Builder) bool {
+// mirror turns a shallow copy into a twin, and reports whether it could.
+func (s *shape) mirror(v reflect.Value, p *pass) bool {
 	switch kind := v.Kind(); {
 	case (kind == reflect.Pointer || kind == reflect.Interface) && v.IsNil():
 		return true
 	case s.opaque:
-		return texts == nil
-	case kind == reflect.String && texts != nil:
-		from := texts.Len()
-		texts.WriteString(v.String())
-		v.SetString(texts.String()[from:])
+		return p.ofTwin
+	case kind == reflect.String && !p.ofTwin:
+		from := p.texts.Len()
+		p.texts.WriteString(v.String())
+		v.SetString(p.texts.String()[from:])
 		return utf8.ValidString(v.String())
 	case kind == reflect.Struct:
-		return s.mirrorFields(v, texts)
+		return s.mirrorFields(v, p)
 	case isNull(v):
 		return true
 	case kind == reflect.Pointer:
 		own := reflect.New(v.Type().Elem())
 		own.Elem().Set(v.Elem())
 		v.Set(own)
-		return !isNull(own.Elem()) && s.elem().mirror(own.Elem(), texts)
+		return !isNull(own.Elem()) && s.elem().mirror(own.Elem(), p)
 	case kind == reflect.Slice:
-		return s.mirrorSlice(v, texts)
+		return s.mirrorSlice(v, p)
 	case kind == reflect.Map:
-		return s.mirrorMap(v, texts)
+		return s.mirrorMap(v, p)
 	}
 	return true
 }
+
+// isScalar is true of booleans and numbers.
+func isScalar(t reflect.Type) bool { return t.Kind() <= reflect.Float64 }
 
 func isNull(v reflect.Value) bool {
 	kind := v.Kind()
 	return (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface) && v.IsNil()
 }
 
-func (s *shape) mirrorFields(v reflect.Value, texts *strings.Builder) bool {
+func (s *shape) mirrorFields(v reflect.Value, p *pass) bool {
 	fields := s.fields
-	if texts == nil {
+	if p.ofTwin {
 		fields = s.shared
 	}
 	for i := range fields {
@@ -152,33 +161,33 @@ func (s *shape) mirrorFields(v reflect.Value, texts *strings.Builder) bool {
 		case f.omitEmpty && (kind == reflect.Slice || kind == reflect.Map) && value.Len() == 0:
 			value.SetZero()
 		case f.omitZero && value.IsZero():
-		case !f.shape().mirror(value, texts):
+		case !f.shape().mirror(value, p):
 			return false
 		}
 	}
 	return true
 }
 
-func (s *shape) mirrorSlice(v reflect.Value, texts *strings.Builder) bool {
+func (s *shape) mirrorSlice(v reflect.Value, p *pass) bool {
 	own := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
 	reflect.Copy(own, v)
 	v.Set(own)
 	elem := s.elem()
-	if v.Type().Elem().Kind() <= reflect.Float64 && !elem.opaque {
+	if isScalar(v.Type().Elem()) && !elem.opaque {
 		return true
 	}
 	for i := range v.Len() {
-		if !elem.mirror(v.Index(i), texts) {
+		if !elem.mirror(v.Index(i), p) {
 			return false
 		}
 	}
 	return true
 }
 
-func (s *shape) mirrorMap(v reflect.Value, texts *strings.Builder) bool {
+func (s *shape) mirrorMap(v reflect.Value, p *pass) bool {
 	own, value := reflect.MakeMapWithSize(v.Type(), v.Len()), reflect.New(v.Type().Elem()).Elem()
 	for key, stored := range v.Seq2() {
-		if value.Set(stored); !utf8.ValidString(key.String()) || !s.elem().mirror(value, texts) {
+		if value.Set(stored); !utf8.ValidString(key.String()) || !s.elem().mirror(value, p) {
 			return false
 		}
 		own.SetMapIndex(reflect.ValueOf(strings.Clone(key.String())), value)

@@ -140,3 +140,11 @@ func TestWhatJSONWouldChangeIsDecoded(t *testing.T) {
 		t.Error("fields that lose nothing cost a value its twin")
 	}
 }
+
+func TestAValueThatCameBackEmptyIsNoJSON(t *testing.T) {
+	for _, pointer := range []any{new(json.RawMessage), new(string), new(plain)} {
+		if (&row{}).decode(pointer) == nil {
+			t.Errorf("it was taken for a %T", pointer)
+		}
+	}
+}

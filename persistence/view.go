@@ -54,8 +54,7 @@ func (l *latest) moment() uint64 {
 	return l.now.moment
 }
 
-// wrote is called by whoever writes to db, before anyone is told of the write. With
-// nil for the rows, any may have changed.
+// wrote is called by whoever writes to db, before anyone is told of the write.
 func (s *Store) wrote(rows map[string]*row) {
 	s.latest.renew(&snapshot{txn: s.db.NewTransaction(false), moment: s.recent.advance(rows)})
 }

@@ -213,7 +213,7 @@ func (s *Store) sync(b *batch) error {
 	commit := func() error {
 		err := b.txn.Commit()
 		if err != nil {
-			b.rows = nil
+			b.rows = anyRows
 		}
 		s.wrote(b.rows)
 		return err

@@ -32,7 +32,8 @@ func (*crew) Throughput() int { return 300 }
 
 func (c *crew) serve(work func()) {
 	for next := make(chan func(), 1); work != nil; work = <-next {
-		if work(); !c.rest(next) {
+		work()
+		if !c.rest(next) {
 			return
 		}
 	}
