@@ -7,6 +7,10 @@ import (
 	"lemon/internal/lsp"
 )
 
+// lspHint installs each server that is on by default.
+const lspHint = "install one: `go install golang.org/x/tools/gopls@latest` for Go, `npm install -g pyright` for Python, " +
+	"`npm install -g typescript typescript-language-server` for TypeScript, or `apt install clangd` for C and C++"
+
 // checkLSP warns only of a server that the user has asked for.
 func (e *exam) checkLSP(context.Context) {
 	if !e.user.Runtime.Tools.LSP.Enabled {
@@ -27,6 +31,6 @@ func (e *exam) checkLSP(context.Context) {
 	if len(usable) > 0 {
 		e.add(OK, strings.Join(usable, ", "), "")
 	} else {
-		e.optional("no language server can be used, so the lsp tools are not offered", "install one, as with `go install golang.org/x/tools/gopls@latest`; docs/lsp.md lists them")
+		e.optional("no language server can be used, so the lsp tools are not offered", lspHint)
 	}
 }
