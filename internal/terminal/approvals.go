@@ -74,6 +74,13 @@ func (c *Console) Approvals(pending []messages.Approval) {
 		lines = append(lines, c.request(c.out, approval)...)
 	}
 	showList(c, pending, lines, "no approval is waiting")
+	if len(pending) > 0 && !c.JSON && c.err.isTerminal() {
+		id := " ID"
+		if len(pending) == 1 {
+			id = ""
+		}
+		c.Note("answer with `lemon approvals allow" + id + nodeFlag(c.Node) + "`, or `deny`")
+	}
 }
 
 // Grants prints what is approved in advance.

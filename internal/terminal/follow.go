@@ -11,7 +11,8 @@ import (
 const (
 	// beat is how often a view moves its spinner and looks at the keyboard.
 	beat = 80 * time.Millisecond
-	// slowAfter is when a log, which has no spinner, is told of a running call.
+	// slowAfter is when a log, which has no spinner, is told of a running call,
+	// and when a spinner says more of a run that has not begun.
 	slowAfter = time.Second
 	// summaryColumns bounds a call's line where no terminal does.
 	summaryColumns = 160
@@ -204,6 +205,9 @@ func (v *View) spinner() string {
 		return mark + s.dim(" waiting for approval")
 	case v.started:
 		return mark + s.dim(" thinking")
+	case v.console.now().Sub(v.began) >= slowAfter:
+		// The run ahead may itself be waiting for the user, who would otherwise never know.
+		return s.fit(mark + s.dim(" queued; `lemon runs list` shows what is ahead"))
 	}
 	return mark + s.dim(" queued")
 }

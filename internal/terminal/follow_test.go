@@ -154,3 +154,17 @@ func TestALastingAnswerGrantsNoMoreThanIsSensible(t *testing.T) {
 		}
 	}
 }
+
+func TestARunThatStaysQueuedSaysWhereToLook(t *testing.T) {
+	f := onPipes()
+	view := f.NewView(nil, nil)
+	for _, step := range []struct{ script, ending string }{
+		{"", " queued"},
+		{"wait wait", " queued; `lemon runs list` shows what is ahead"},
+		{"started", " thinking"},
+	} {
+		if play(f, view, strings.Fields(step.script)); !strings.HasSuffix(view.spinner(), step.ending) {
+			t.Errorf("after %q the spinner is %q, want %q", step.script, view.spinner(), step.ending)
+		}
+	}
+}

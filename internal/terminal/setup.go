@@ -26,6 +26,7 @@ func (c *Console) SetUp(r setup.Result) {
 	}
 	lines = append(append(lines, "", "Next:"), indent("  ", table([][]string{
 		{`lemon run "what is in this directory?"`, s.dim("run a prompt")},
+		{"lemon", s.dim("chat in the terminal")},
 		{"lemon service install", s.dim("keep a node running")},
 		{"lemon doctor", s.dim("check everything")},
 	}))...)
