@@ -103,6 +103,7 @@ roster: a link for each member
 mcp: tool servers
 drivers: programs behind tools
 memory: turns receipts into documents
+honcho: uploads turns, if Honcho is on
 conversations: started by a message, stopped when idle
 coordinator/: admits
 worker/: waits for a slot
@@ -111,9 +112,13 @@ run/: one attempt
 followups: posts subagents' results
 recovery: wakes stored work
 agenda: jobs, goals and boards
+games: the games being played
+steward: gives games their runners
+game/: plays one game
 fates: asks about unknown runs
 evictions: ends a removed node's runs
 channels: chat platforms
+channel/: listens and sends
 outbox: turns receipts into messages
 progress: previews and approvals
 switchboard: follows the settings

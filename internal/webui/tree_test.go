@@ -12,6 +12,9 @@ func TestTheTreeFollowsARunThroughAKill(t *testing.T) {
 	n := nodetest.Start(t, nil)
 	b := browse(n, "/tree")
 	b.sees("#path", "Nothing has run yet")
+	if bare := b.eval(`[...document.querySelectorAll(".actor:has(.role:empty) .address")].map(a => a.textContent).join()`); bare != "" {
+		t.Errorf("the tree does not say what these are for: %s", bare)
+	}
 	var run messages.Accepted
 	n.Call("chat.send", messages.Submit{SessionKey: "work", Prompt: "do: true"}, &run)
 	b.sees(".hops .here", "waits for an approval")
