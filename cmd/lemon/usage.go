@@ -13,7 +13,7 @@ import (
 )
 
 const usageTemplate = `Usage:
-  {{.CommandPath}}{{if .HasAvailableSubCommands}} COMMAND{{else}}{{slice .Use (len .Name)}}{{end}} [flags]
+  {{.CommandPath}}{{if .HasAvailableSubCommands}} [COMMAND]{{else}}{{slice .Use (len .Name)}}{{end}} [flags]
 {{- if .HasAvailableSubCommands}}
 
 Commands:{{range .Commands}}{{if .IsAvailableCommand}}
