@@ -99,7 +99,7 @@ func (s *Settings) usualModel() (string, error) {
 	case preset.hosted():
 		return id + ":" + preset.model, nil
 	case id == "":
-		return "", withCause(fmt.Errorf(`set a provider's key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a model with --model ollama:qwen3, or with model = "provider:model" in [defaults] of %s`+"; `lemon setup` walks you through it", s.userFile), cause)
+		return "", withCause(fmt.Errorf("run `lemon setup`, or "+`set a provider's key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a model with --model ollama:qwen3, or with model = "provider:model" in [defaults] of %s`, s.userFile), cause)
 	case !s.hasProvider(id):
 		return "", s.unknownProvider(id)
 	}

@@ -118,7 +118,7 @@ func TestAScriptedModelHasAFileAndNoEndpoint(t *testing.T) {
 
 func TestWithNoUsableModelTheErrorSaysWhatToDo(t *testing.T) {
 	for _, test := range []struct{ name, text, environ, requested, want string }{
-		{"nothing configured", "", "", "", "no model is configured; set a provider's key, such as ANTHROPIC_API_KEY"},
+		{"nothing configured", "", "", "", "no model is configured; run `lemon setup`, or set a provider's key, such as ANTHROPIC_API_KEY"},
 		{"an empty key", "", "OPENAI_API_KEY=", "", "no model is configured"},
 		{"only a provider", "providers.box.base_url = 'http://a'", "", "", `model = "box:NAME" in [defaults]`},
 		{"only a default provider", "defaults.provider = 'ollama'", "", "", `model = "ollama:NAME" in [defaults]`},

@@ -111,7 +111,7 @@ func (m masker) message(e entry) Message {
 		case ai.ThinkingBlock:
 			message.Thinking += m.text(block.Thinking)
 		case ai.ToolCallBlock:
-			message.Calls = append(message.Calls, Call{ID: m.text(block.ID), Name: m.text(block.Name), Arguments: string(m.json(block.Arguments))})
+			message.Calls = append(message.Calls, Call{ID: m.text(block.ID), Name: m.text(block.Name), Arguments: m.arguments(block.Arguments)})
 		case ai.ImageBlock:
 			message.Images++
 		}

@@ -3,6 +3,8 @@ package sessions
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
+	"sync"
 
 	"lemon/internal/ai"
 	"lemon/internal/memory"
@@ -30,6 +32,15 @@ func (m masker) json(raw json.RawMessage) json.RawMessage {
 	}
 	return encode(value)
 }
+
+// arguments is [masker.json] for a person to read: the store spells & as \u0026.
+func (m masker) arguments(raw json.RawMessage) string {
+	return unescaped().Replace(string(m.json(raw)))
+}
+
+var unescaped = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`\\`, `\\`, `\u0026`, "&", `\u003c`, "<", `\u003e`, ">")
+})
 
 // value masks what stands under a name.
 func (m masker) value(name string, value any, changed *bool) any {

@@ -214,7 +214,7 @@ func (m masker) call(event messages.Event) Call {
 	if len(arguments) == 0 {
 		arguments = string(encode(map[string]string{"summary": event.Call.Summary}))
 	}
-	return Call{ID: m.text(event.Call.ID), Name: m.text(event.Call.Tool), Arguments: string(m.json([]byte(arguments)))}
+	return Call{ID: m.text(event.Call.ID), Name: m.text(event.Call.Tool), Arguments: m.arguments([]byte(arguments))}
 }
 
 // Arguments returns those of an event's call, masked. Where the event has none, it has its summary.

@@ -165,7 +165,7 @@ func (s *Service) RunNow(id, key string) (run Run, err error) {
 		if known := slices.DeleteFunc(runsOf(tx, *job), func(r Run) bool { return r.ID != run.ID }); len(known) > 0 {
 			run = known[0]
 		} else if len(job.Open) > 0 {
-			return messages.Errorf(messages.CodeConflict, "%s is still at %s; wait for that, or abort it", job.ID, job.Open[0].ID)
+			return messages.Errorf(messages.CodeConflict, "%s is still at %s; wait for that, or end it with `lemon cron abort %[1]s`", job.ID, job.Open[0].ID)
 		} else {
 			job.Open = []Run{run}
 		}
