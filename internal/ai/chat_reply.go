@@ -106,7 +106,7 @@ func (r *chatReader) content() []*part {
 	r.thinking.echo.ReasoningDetails = r.details.encode()
 	parts := []*part{&r.thinking, &r.text}
 	for _, call := range r.calls {
-		parts = append(parts, &part{kind: ToolCallBlock, id: call.id, name: call.name, text: call.arguments, echo: echo{ExtraContent: call.extra}})
+		parts = append(parts, &part{kind: ToolCallBlock, id: call.id, name: call.name, pieces: []string{string(call.arguments)}, echo: echo{ExtraContent: call.extra}})
 	}
 	return parts
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 )
 
 const (
@@ -45,11 +46,14 @@ type reply struct {
 type part struct {
 	kind     string    // the Type of its block
 	index    int       // by which events refer to it
-	text     []byte    // or thinking, or arguments
+	pieces   []string  // of text, thinking or arguments
 	shape    jsonShape // of arguments
 	id, name string
 	echo     echo
 }
+
+// text copies nothing if it came in one piece.
+func (p *part) text() string { return strings.Join(p.pieces, "") }
 
 func (r *reply) content() []*part { return r.parts }
 
@@ -135,14 +139,14 @@ func (r *reply) extend(p *part, piece string) error {
 		return nil
 	}
 	r.move()
-	p.text = append(p.text, piece...)
+	p.pieces = append(p.pieces, piece)
 	switch p.kind {
 	case TextBlock:
 		r.emit(Delta{Text: piece})
 	case ThinkingBlock:
 		r.emit(Delta{Thinking: piece})
 	default:
-		p.shape.feed(p.text[len(p.text)-len(piece):])
+		p.shape.feed([]byte(piece))
 	}
 	return r.checkNesting(p.shape)
 }

@@ -21,7 +21,7 @@ func (r *reply) message(reader reader, end ending) (Message, error) {
 		return Message{}, r.unfinished(end)
 	}
 	parts := reader.content()
-	hasText := slices.ContainsFunc(parts, func(p *part) bool { return p.kind == TextBlock && len(p.text) > 0 })
+	hasText := slices.ContainsFunc(parts, func(p *part) bool { return p.kind == TextBlock && len(p.pieces) > 0 })
 	stop, err := r.stopReason(hasText, slices.ContainsFunc(parts, func(p *part) bool { return p.kind == ToolCallBlock }))
 	if err != nil {
 		return Message{}, err
@@ -32,7 +32,7 @@ func (r *reply) message(reader reader, end ending) (Message, error) {
 		case p.kind == ToolCallBlock && stop != StopToolUse: // after a cut, even the whole calls are only part of what the model meant to do
 		case p.kind == ToolCallBlock && p.name == "":
 			return Message{}, r.transient(CodeFailed, "sent a tool call with no name; try again")
-		case p.kind == ToolCallBlock, len(p.text) > 0, p.kind == ThinkingBlock && p.echo.encode() != nil:
+		case p.kind == ToolCallBlock, len(p.pieces) > 0, p.kind == ThinkingBlock && p.echo.encode() != nil:
 			if len(message.Content) == 0 {
 				p.echo.Prefix, p.echo.Anew = r.prefix, r.terms.without&echoes != 0
 			}
@@ -52,17 +52,17 @@ func (p *part) block(earlier []Block) Block {
 	block := Block{Type: p.kind, Echo: p.echo.encode()}
 	switch p.kind {
 	case TextBlock:
-		block.Text = string(p.text)
+		block.Text = p.text()
 		return block
 	case ThinkingBlock:
-		block.Thinking = string(p.text)
+		block.Thinking = p.text()
 		return block
 	}
 	block.ID, block.Name, block.Arguments = p.id, p.name, json.RawMessage("{}")
 	if p.id == "" || slices.ContainsFunc(earlier, func(other Block) bool { return other.ID == p.id }) {
 		block.ID = "call_" + rand.Text()
 	}
-	switch arguments := bytes.TrimSpace(p.text); {
+	switch arguments := bytes.TrimSpace([]byte(p.text())); {
 	case len(arguments) == 0, string(arguments) == "null":
 	case arguments[0] == '{' && json.Valid(arguments):
 		block.Arguments = arguments

@@ -129,7 +129,7 @@ func (r responsesReader) item(index int, item responsesItem, whole bool) error {
 		return nil
 	}
 	p.echo.Sealed = cmp.Or(item.Encrypted, p.echo.Sealed)
-	if rest, extends := strings.CutPrefix(text, string(p.text)); extends {
+	if rest, extends := strings.CutPrefix(text, p.text()); extends {
 		return r.extend(p, rest)
 	}
 	return nil
