@@ -62,7 +62,7 @@ func (t *tail) hear(event messages.Event) {
 
 func (t *tail) extend(text *strings.Builder, more string) {
 	if t.notice = ""; text.Len() < tailBytes {
-		text.WriteString(more)
+		text.WriteString(clip(more, tailBytes))
 	}
 }
 
