@@ -2,5 +2,7 @@
 
 package persistence
 
-// keepLogPagesSmall has something to do only on Linux.
-func keepLogPagesSmall() {}
+import "os"
+
+// adviseLogs is needed only on Linux.
+func adviseLogs(*os.File) {}

@@ -23,7 +23,7 @@ type writer struct {
 
 	// Only the leader uses these.
 	shared    bool  // whether the last leader had company
-	unadvised int64 // bytes written since keepLogPagesSmall
+	unadvised int64 // bytes logged since adviseLogs
 }
 
 type update struct {
@@ -206,9 +206,9 @@ func (s *Store) commit(b *batch) error {
 const adviseEveryBytes = 128 << 10
 
 func (s *Store) sync(b *batch) error {
-	if s.writer.unadvised += b.cost.disk; s.writer.unadvised >= adviseEveryBytes {
+	if s.writer.unadvised += b.cost.bytes; s.writer.unadvised >= adviseEveryBytes {
 		s.writer.unadvised = 0
-		keepLogPagesSmall()
+		adviseLogs(s.lock)
 	}
 	commit := func() error {
 		err := b.txn.Commit()
