@@ -14,7 +14,7 @@
 //   - [Store.View] sees one moment, and only what is synced. It does not wait
 //     for the commit in flight.
 //   - A value that is read is the caller's own, and is what its JSON decodes to. Rows
-//     that were used last stay in memory, at most 1 MiB of them, and need no decoding.
+//     that were used last stay in memory, about 1 MiB of them, and need no decoding.
 //   - [Store.Backup] writes one such moment, and holds up no update.
 //   - A store of a newer format is refused before anything in it is changed. An
 //     older one is backed up, then migrated.

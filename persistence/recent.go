@@ -4,7 +4,7 @@ import "sync"
 
 const (
 	// recentBytes bounds a generation of [recent], of which there are two.
-	recentBytes = 512 << 10
+	recentBytes = 384 << 10
 	// recentRowBytes is the most that one row there may have.
 	recentRowBytes = 64 << 10
 )
@@ -87,4 +87,4 @@ func (r *recent) put(key string, d dated) {
 }
 
 // weight is about the memory that a row takes, with its twin.
-func weight(key string, r *row) int { return 128 + len(key) + 3*len(r.bytes) }
+func weight(key string, r *row) int { return 256 + len(key) + 3*len(r.bytes) }

@@ -33,7 +33,7 @@ var httpClient = sync.OnceValue(func() *http.Client {
 			MaxIdleConns:        512,
 			MaxIdleConnsPerHost: 256,
 			IdleConnTimeout:     90 * time.Second,
-			WriteBufferSize:     64 << 10, // a usual request leaves in one write
+			WriteBufferSize:     32 << 10, // a usual request leaves in one write
 			DisableCompression:  true,     // proxies hold back what they compress
 		},
 		// Following a redirect would send the conversation to an address that
