@@ -2,11 +2,15 @@ package main
 
 import (
 	"bytes"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+
+	"lemon/persistence"
 )
 
 // disk appends pages to a file beside the homes, and syncs each.
@@ -25,6 +29,26 @@ func disk(l *lab) (figures, error) {
 		return file.Sync()
 	})
 	return figures{"disk": rate}, err
+}
+
+// storeCycle is the least that a prompt with no daemon asks of Badger, in a warm process.
+func storeCycle(l *lab) (figures, error) {
+	dir, rows := filepath.Join(l.scratch, "cycled"), persistence.NewTable[string]("rows")
+	defer os.RemoveAll(dir)
+	median, err := l.medianOf(func() error {
+		store, err := persistence.Open(dir, persistence.Options{})
+		if err != nil {
+			return err
+		}
+		for range 3 {
+			err = errors.Join(err, store.Update(func(tx *persistence.Tx) error {
+				rows.Put(tx, rand.Text(), answer)
+				return nil
+			}))
+		}
+		return errors.Join(err, store.Close())
+	})
+	return figures{"store": median}, err
 }
 
 // bareClient posts to the model the very requests that a node makes.

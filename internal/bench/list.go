@@ -30,8 +30,9 @@ func measurements() []measurement {
 			{name: "http-32", what: "Bare HTTP client, 32 connections", unit: "/s"},
 		}},
 		{launch, []row{{name: "launch", what: "lemon version", unit: "ms"}}},
+		{storeCycle, []row{{name: "store", what: "Opening the store, three commits, and closing it", unit: "ms"}}},
 
-		{oneShot, []row{{"one-shot", "One prompt, no daemon", "ms", []string{"launch"}, target{}}}},
+		{oneShot, []row{{"one-shot", "One prompt, no daemon", "ms", []string{"launch", "store"}, target{}}}},
 		{throughDaemon, []row{{"daemon", "One prompt through a daemon", "ms", []string{"launch"}, target{}}}},
 
 		{sustained(1), []row{
