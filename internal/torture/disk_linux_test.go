@@ -1,10 +1,12 @@
 package torture
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,7 +28,8 @@ func fillTheDisk(t *testing.T, lemon string, times int) {
 	filler, refusedStarts := filepath.Join(disk, "filler"), 0
 	for i := range times {
 		fill(t, filler)
-		if probe := (job{kind: plain, session: "probe", place: i}); k.submit(probe) {
+		probe, accepted := job{kind: plain, session: "probe", place: i}, false
+		if faulted := k.despiteFault(filler, func() { accepted = k.submit(probe) }); accepted && !faulted {
 			t.Errorf("%s was accepted on a full disk", probe.name())
 		}
 		time.Sleep(time.Duration(k.random.Float64() * float64(2*meanLife)))
@@ -36,23 +39,57 @@ func fillTheDisk(t *testing.T, lemon string, times int) {
 		}
 		// In each third round the node must get over it with no restart.
 		if i%3 != 2 {
-			k.kill(k.hub)
+			if k.hub.kill() {
+				k.note(func(e *evidence) { e.kills++ })
+			} else {
+				k.expectFault()
+			}
 			if k.hub.launch(); !k.hub.connect() {
 				if refusedStarts++; k.hub.process.Exit().ExitCode() != 1 || !strings.Contains(k.hub.said(), "free some space") {
 					t.Fatalf("on a full disk the node ended with %s", k.hub.process.Exit())
 				}
 			}
 		}
-		must(t, os.Remove(filler))
+		must(t, os.RemoveAll(filler))
 		if i%3 != 2 && k.hub.process.Ended() {
 			k.hub.start()
 		}
-		if after := (job{kind: single, session: "after", place: i}); !k.submit(after) || k.wait(after).Status != messages.Completed {
+		after, completed := job{kind: single, session: "after", place: i}, false
+		if faulted := k.despiteFault(filler, func() { completed = k.submit(after) && k.wait(after).Status == messages.Completed }); !completed && !faulted {
 			t.Errorf("with room again, %s did not complete", after.name())
 		}
 	}
 	k.verdict(messages.CodeDiskFull)
 	t.Logf("the disk was filled %d times, and the node refused to start %d times", times, refusedStarts)
+}
+
+// despiteFault does work that needs the hub, and makes room and starts it again if it dies.
+func (k *killer) despiteFault(filler string, work func()) (faulted bool) {
+	var done atomic.Bool
+	go func() {
+		defer done.Store(true)
+		work()
+	}()
+	await(k.t, "the node to answer", func() bool {
+		if k.hub.process.Ended() {
+			k.expectFault()
+			must(k.t, os.RemoveAll(filler))
+			k.hub.kill() // for its client
+			k.hub.start()
+			faulted = true
+		}
+		return done.Load()
+	})
+	return faulted
+}
+
+// expectFault allows the hub one way to end by itself. Badger writes tables through memory
+// maps, so a disk that fills in that instant is a SIGBUS, which must do no more than a kill.
+func (k *killer) expectFault() {
+	if !bytes.Contains(k.hub.process.Said(), []byte("SIGBUS")) {
+		k.t.Fatalf("the node ended by itself (%s)", k.hub.process.Exit())
+	}
+	k.t.Log("the disk filled under a write, and the node died of SIGBUS")
 }
 
 func fill(t *testing.T, path string) {
