@@ -223,7 +223,7 @@ func orEmpty[T any](list []T) []T {
 func storeError(err error) error {
 	switch {
 	case errors.Is(err, persistence.ErrDiskFull):
-		return messages.Errorf(messages.CodeDiskFull, "%v; free some space, or lower [limits] min_free_disk_bytes", err)
+		return messages.Errorf(messages.CodeDiskFull, "%v, or lower [limits] min_free_disk_bytes", err)
 	case errors.Is(err, persistence.ErrCommit):
 		return messages.Errorf(messages.CodeOutcomeUnknown, "%v, and may have been kept; look at `lemon runs list` before trying again", err)
 	case errors.Is(err, persistence.ErrClosed):

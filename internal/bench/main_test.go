@@ -117,7 +117,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for name, test := range map[string]struct{ lemon, rows, want string }{
 		"an unknown row":            {broken, "speed", `no row matches "speed"; the rows are disk, `},
 		"no binary":                 {broken + "-not", "rss", "run `make build`"},
-		"a node that cannot start":  {broken, "rss", "rss: broken did not start (exit status 1): out of lemons"},
+		"a node that cannot start":  {broken, "rss", "rss: broken ended (exit status 1): out of lemons"},
 		"a command that cannot run": {broken, "launch", "launch: lemon version: exit status 1: out of lemons"},
 	} {
 		t.Run(name, func(t *testing.T) {

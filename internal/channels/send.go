@@ -143,7 +143,7 @@ func (c *channel) prepare(chat Chat, key string, p Posting) ([]letter, error) {
 		return nil, messages.Errorf(messages.CodeUsage, "there are %d files; send at most %d at once", len(p.Files), maxFiles)
 	}
 	if err := c.Store.CheckRoom(); err != nil {
-		return nil, messages.Errorf(messages.CodeDiskFull, "%v; free some space", err)
+		return nil, messages.Errorf(messages.CodeDiskFull, "%v", err)
 	}
 	d := draft{Chat: chat, Key: key, Markdown: p.Text, Subject: c.settings().Masker().Mask(p.Subject), ReplyTo: p.ReplyTo}
 	if strings.TrimSpace(p.Text) == "" && c.Traits.Limit == 0 {

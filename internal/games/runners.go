@@ -106,7 +106,7 @@ func (s *Service) mayPlay() error {
 	if s.Temporary {
 		return messages.Errorf(messages.CodeNoNode, "games need a lasting node; start one with `lemon node start`")
 	} else if err := s.Store.CheckRoom(); err != nil {
-		return messages.Errorf(messages.CodeDiskFull, "%v; free some space, or lower [limits] min_free_disk_bytes", err)
+		return messages.Errorf(messages.CodeDiskFull, "%v, or lower [limits] min_free_disk_bytes", err)
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func storeError(err error) error {
 	case errors.Is(err, persistence.ErrTooNew):
 		return messages.Errorf(messages.CodeStoreTooNew, "%v", err)
 	case errors.Is(err, persistence.ErrDiskFull):
-		return messages.Errorf(messages.CodeDiskFull, "%v; free some space, or lower [limits] min_free_disk_bytes", err)
+		return messages.Errorf(messages.CodeDiskFull, "%v, or lower [limits] min_free_disk_bytes", err)
 	}
 	return err
 }

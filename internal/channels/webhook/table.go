@@ -29,7 +29,7 @@ const tidyEvery = time.Hour
 
 func (a *adapter) remember(peer string, c callback) error {
 	if err := a.Store.CheckRoom(); err != nil {
-		return messages.Errorf(messages.CodeDiskFull, "%v; free some space", err)
+		return messages.Errorf(messages.CodeDiskFull, "%v", err)
 	}
 	err := a.Store.Update(func(tx *persistence.Tx) error {
 		callbacksTable.Put(tx, peer, c)
