@@ -110,6 +110,7 @@ func (n *node) awaitRetention(keep retention) error {
 // rest takes the vitals once the heap has not shrunk for the quiet time, since Badger
 // holds its buffers for a few seconds.
 func (n *node) rest(v *vitals, quiet time.Duration) (err error) {
+	n.model.server.CloseClientConnections() // how many are idle depends on the last burst
 	var shrank, looked time.Time
 	err = n.await(func() (bool, error) {
 		if time.Since(looked) < quiet/5 {
