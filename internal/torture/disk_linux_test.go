@@ -84,7 +84,7 @@ func (k *killer) despiteFault(filler string, work func()) (faulted bool) {
 }
 
 // expectFault allows the hub one way to end by itself. Badger writes tables through memory
-// maps, so a disk that fills in that instant is a SIGBUS, which must do no more than a kill.
+// maps when it chooses, so a disk with no room can be a SIGBUS, which must do no more than a kill.
 func (k *killer) expectFault() {
 	if !bytes.Contains(k.hub.process.Said(), []byte("SIGBUS")) {
 		k.t.Fatalf("the node ended by itself (%s)", k.hub.process.Exit())
