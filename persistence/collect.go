@@ -1,7 +1,6 @@
 package persistence
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,19 +34,13 @@ func (s *Store) Collect() error {
 			return fmt.Errorf("compact the store: %w", err)
 		}
 	}
-	return s.use(func() error {
-		s.keepBallast()
-		for s.free() >= min(s.options.MinFree, slackBytes) {
-			err := s.db.RunValueLogGC(0.5)
-			if errors.Is(err, badger.ErrNoRewrite) || errors.Is(err, badger.ErrRejected) {
-				break
-			}
-			if err != nil {
-				return fmt.Errorf("collect the value log: %w", err)
-			}
-		}
-		return nil
-	})
+	if err := s.use(func() error { s.keepBallast(); return nil }); err != nil {
+		return err
+	}
+	if err := s.rewriteValueLog(); err != nil {
+		return fmt.Errorf("collect the value log: %w", err)
+	}
+	return nil
 }
 
 // bloated reads every key, so it does that for at most a hundredth of the time.
