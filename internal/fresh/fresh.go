@@ -24,7 +24,8 @@ type seen[V any] struct {
 }
 
 // Since returns what was found for key by a look that began after a moment, and
-// looks if none did. The zero time stands for now. A failure is never shared.
+// looks if none did. The zero time stands for now. What a look that
+// fails returns is passed on, and never shared.
 func (c *Cache[K, V]) Since(moment time.Time, key K, look func() (V, error)) (V, error) {
 	c.mu.Lock()
 	last := c.looks[key]

@@ -86,8 +86,7 @@ func (m *Memory) Brief(ctx context.Context, turn faculty.Turn) (briefing faculty
 		return faculty.Briefing{Withheld: []string{rememberName, recallName}}
 	}
 	where := workplace{turn.Workspace, turn.Cwd}
-	here, _ := m.projects.Since(turn.Since, where, where.look)
-	project, err := here.project, here.unread
+	here, err := m.projects.Since(turn.Since, where, where.look)
 	if briefing.System = here.notes; err != nil {
 		turn.Notice("this project's notes are left out: " + err.Error())
 	}
@@ -95,7 +94,7 @@ func (m *Memory) Brief(ctx context.Context, turn faculty.Turn) (briefing faculty
 	case feature == config.Off:
 		briefing.Withheld = []string{recallName}
 	case feature == config.DefaultOn && turn.Settings.Memory.AutoRecall && turn.Offers(recallName):
-		briefing.Context, err = m.recallUnasked(ctx, turn, project)
+		briefing.Context, err = m.recallUnasked(ctx, turn, here.project)
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("it took over %s", autoTime)
 		}
@@ -109,16 +108,14 @@ func (m *Memory) Brief(ctx context.Context, turn faculty.Turn) (briefing faculty
 // workplace is where a run works, and projectNotes what its files have to say of that.
 type (
 	workplace    struct{ workspace, cwd string }
-	projectNotes struct {
-		project, notes string
-		unread         error
-	}
+	projectNotes struct{ project, notes string }
 )
 
-func (w workplace) look() (found projectNotes, _ error) {
-	found.project = ProjectOf(w.cwd)
-	found.notes, found.unread = projectBriefing(w.workspace, found.project)
-	return found, nil
+// look names the project even if its notes cannot be read.
+func (w workplace) look() (projectNotes, error) {
+	project := ProjectOf(w.cwd)
+	notes, err := projectBriefing(w.workspace, project)
+	return projectNotes{project, notes}, err
 }
 
 // recallUnasked searches the turn's own project, and what belongs to none.
