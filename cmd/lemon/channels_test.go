@@ -179,6 +179,7 @@ func TestAStoredMessageGoesOutOnceAndNotFromABackup(t *testing.T) {
 	b.Fail(channeltest.Outage)
 	b.says(3, "send --to telegram:1 --wait 50ms stored", "not yet delivered", "once a node runs", "do not send it again")
 	waiting := b.open(b.command("send", "--to", "telegram:2", "--wait", "1h", "interrupted"))
+	waiting.becomesNode()
 	b.channelsShow("2 messages to send")
 	waiting.press(ctrlC)
 	waiting.expect("do not send it again")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -44,8 +43,7 @@ func (d desk) follow(line string) {
 		"service install", "service install --print",
 		"lemon eval", "lemon eval read-edit", // one case is enough here
 	).Replace(line)
-	cmd := exec.CommandContext(d.Context(), "sh", "-c", "exec "+line)
-	cmd.Dir, cmd.Env = d.dir, d.env
+	cmd := d.program("sh", "-c", "exec "+line)
 	switch {
 	case line == "lemon":
 		w := d.open(cmd)

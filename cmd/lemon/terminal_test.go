@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"encoding/json"
 	"io"
 	"os"
 	"os/exec"
@@ -38,9 +40,21 @@ func anotherDesk(t *testing.T) desk {
 	return desk{t, dir, append(newHome(t, dir), "PATH="+os.Getenv("PATH"), "TERM=xterm")}
 }
 
-func (d desk) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(d.Context(), "lemon", args...)
-	cmd.Dir, cmd.Env = d.dir, d.env
+func (d desk) command(args ...string) *exec.Cmd { return d.program("lemon", args...) }
+
+// program ends with the test. One that hangs is killed sooner and fails the test
+// by name, rather than holding up the package until its timeout.
+func (d desk) program(name string, args ...string) *exec.Cmd {
+	ctx, kill := context.WithTimeout(d.Context(), 10*deadline)
+	d.Cleanup(kill)
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = d.dir, d.env, deadline
+	cmd.Cancel = func() error {
+		if d.Context().Err() == nil {
+			d.Errorf("%s %q did not end", name, args)
+		}
+		return cmd.Process.Kill()
+	}
 	return cmd
 }
 
@@ -101,6 +115,19 @@ func (d desk) startNode() *window {
 	node := d.open(d.command("node", "start", "--listen", "127.0.0.1:0"))
 	node.expect("is running")
 	return node
+}
+
+// becomesNode waits until the command is the home's temporary node. A command
+// run before then may become the node itself, and stay until this one has ended.
+func (w *window) becomesNode() {
+	w.Helper()
+	if !eventually(func() bool {
+		var announced struct{ PID int }
+		text, _ := os.ReadFile(filepath.Join(w.dir, "home", "node.json"))
+		return json.Unmarshal(text, &announced) == nil && announced.PID == w.cmd.Process.Pid
+	}) {
+		w.Fatalf("did not become the node: %q", w.text())
+	}
 }
 
 func (w *window) Write(data []byte) (int, error) {
@@ -184,9 +211,7 @@ func TestWhatIsTypedBeforeAQuestionDoesNotAnswerIt(t *testing.T) {
 	d := newDesk(t)
 	// The prompt is held back until the keys are in, and shows that a pipe on
 	// standard input does not keep a question from the terminal.
-	cmd := exec.CommandContext(t.Context(), "sh", "-c", `(until [ -e typed ]; do sleep 0.02; done; echo "do: touch made") | lemon run`)
-	cmd.Dir, cmd.Env = d.dir, d.env
-	w := d.open(cmd)
+	w := d.open(d.program("sh", "-c", `(until [ -e typed ]; do sleep 0.02; done; echo "do: touch made") | lemon run`))
 	w.press("y\n")
 	w.expect("y\r\n")
 	d.touch("typed")
