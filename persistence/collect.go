@@ -21,6 +21,7 @@ var paddingTable = NewTable[Raw]("padding")
 type collector struct {
 	sync.Mutex
 	nextCount time.Time
+	triedLog  string // the state in which the value log last had nothing more to free
 }
 
 // Collect frees the space of what has been deleted, and restores the ballast.

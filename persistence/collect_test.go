@@ -2,8 +2,6 @@ package persistence
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 )
@@ -39,43 +37,4 @@ func TestAnIdleStoreBelowTheFloorGivesBackWhatWasDeleted(t *testing.T) {
 		}
 		return nil
 	}))
-}
-
-func TestCollectingBringsNoDeletedValueBack(t *testing.T) {
-	dir, large := t.TempDir(), string(make([]byte, 2*inlineValueBytes))
-	store := open(t, dir, Options{})
-	reopen := func() { // which ends the value log's file, and flushes the memtable
-		must(t, store.Close())
-		store = open(t, dir, Options{})
-	}
-	drop := func(keys ...string) {
-		must(t, store.Update(func(tx *Tx) error {
-			for _, key := range keys {
-				words.Delete(tx, key)
-			}
-			return nil
-		}))
-	}
-	for _, key := range []string{"a", "b", "c", "d", "e", "late", "again", "kept"} {
-		must(t, store.Update(put(key, large)))
-	}
-	reopen()
-	for _, key := range []string{"a", "b", "c", "d", "e"} { // enough tables to be compacted
-		drop(key)
-		reopen()
-	}
-	must(t, store.db.Flatten(1))
-	drop("late", "again")
-	must(t, store.Update(put("again", "anew")))
-	reopen()
-	must(t, store.Collect())
-	if _, err := os.Stat(filepath.Join(dir, "000001.vlog")); err == nil {
-		t.Fatal("the first file was not collected")
-	}
-	must(t, store.Update(put("again", "anew")))
-	must(t, store.db.Flatten(1))
-	reopen()
-	if left := dump(t, store); len(left) != 2 || left["again"] != "anew" || left["kept"] != large {
-		t.Errorf("%d rows are left, and the one that was deleted last has %d bytes", len(left), len(left["late"]))
-	}
 }

@@ -3,6 +3,10 @@ package persistence
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,10 +18,12 @@ import (
 // Badger moves each value that its tables still list, even beneath a deletion, and puts
 // it in the newest memtable. A compaction that then drops the deletion would bring the
 // value back. So such deletions are made again: before, under a snapshot that keeps
-// them from being dropped, and after, so that they lie above what was moved.
+// them from being dropped, and after, so that they lie above what was moved. A file
+// marks the time between, for [Store.finishRewrite].
 func (s *Store) rewriteValueLog() error {
-	if logs, _ := filepath.Glob(filepath.Join(s.dir, "*.vlog")); len(logs) == 1 {
-		return nil // which is being written
+	state, several := s.valueLogState()
+	if (!several || state == s.collector.triedLog) && !s.rewriting() {
+		return nil
 	}
 	var held *snapshot
 	if err := s.use(func() error { held = s.latest.hold(); return nil }); err != nil {
@@ -28,36 +34,70 @@ func (s *Store) rewriteValueLog() error {
 		return err
 	}
 	err := s.use(func() error {
-		for s.free() >= min(s.options.MinFree, slackBytes) {
-			if err := s.db.RunValueLogGC(0.5); errors.Is(err, badger.ErrNoRewrite) || errors.Is(err, badger.ErrRejected) {
-				break
-			} else if err != nil {
-				return err
-			}
+		err := errors.Join(os.WriteFile(s.rewritingPath(), nil, 0o600), s.lock.Sync())
+		for err == nil && s.free() >= min(s.options.MinFree, slackBytes) {
+			err = s.db.RunValueLogGC(0.5)
 		}
-		return nil
+		return s.explainFull(err)
 	})
-	return errors.Join(err, s.deleteAgain())
+	exhausted := errors.Is(err, badger.ErrNoRewrite)
+	if exhausted || errors.Is(err, badger.ErrRejected) {
+		err = nil
+	}
+	if err := errors.Join(err, s.deleteAgain()); err != nil {
+		return err
+	}
+	if exhausted {
+		s.collector.triedLog = state
+	}
+	return s.use(func() error { return os.Remove(s.rewritingPath()) })
+}
+
+// valueLogState stands for all that Badger picks a file by: the files, and its count of
+// the dead bytes in each. A rewrite reads every key, so it waits for this to change.
+// The newest file is being written, so there is none to pick unless there are several.
+func (s *Store) valueLogState() (state string, several bool) {
+	files, _ := os.ReadDir(s.dir)
+	logs := slices.DeleteFunc(files, func(file os.DirEntry) bool { return filepath.Ext(file.Name()) != ".vlog" })
+	if len(logs) < 2 {
+		return "", false
+	}
+	dead, _ := os.ReadFile(filepath.Join(s.dir, "DISCARD"))
+	return fmt.Sprint(logs, crc32.ChecksumIEEE(dead)), true
+}
+
+func (s *Store) rewritingPath() string { return filepath.Join(s.dir, "REWRITING") }
+
+func (s *Store) rewriting() bool {
+	_, err := os.Stat(s.rewritingPath())
+	return err == nil
+}
+
+// finishRewrite makes the deletions that a rewrite was stopped before. The snapshot that
+// guarded the old ones is gone, so it opens Badger by itself, with no compactor.
+func (s *Store) finishRewrite(settings badger.Options) error {
+	db, err := openRepaired(settings.WithNumCompactors(0).WithNumLevelZeroTablesStall(math.MaxInt32))
+	if err != nil {
+		return err
+	}
+	deletions := db.NewWriteBatch()
+	err = db.View(func(txn *badger.Txn) (err error) {
+		for _, key := range buried(txn) {
+			err = errors.Join(err, deletions.Delete([]byte(key)))
+		}
+		return err
+	})
+	if err := errors.Join(err, deletions.Flush(), db.Close()); err != nil {
+		return err
+	}
+	return os.Remove(s.rewritingPath())
 }
 
 // deleteAgain renews each deletion that hides a value in the value log.
 func (s *Store) deleteAgain() error {
-	var buried []string
-	err := s.View(func(tx *Tx) error {
-		versions := tx.txn.NewIterator(badger.IteratorOptions{AllVersions: true})
-		defer versions.Close()
-		var key []byte
-		deleted := false
-		for versions.Rewind(); versions.Valid(); versions.Next() {
-			if item := versions.Item(); !bytes.Equal(item.Key(), key) { // its newest version
-				key, deleted = item.KeyCopy(key), item.IsDeletedOrExpired()
-			} else if deleted && item.EstimatedSize() >= inlineValueBytes {
-				buried, deleted = append(buried, string(key)), false
-			}
-		}
-		return nil
-	})
-	for keys := range slices.Chunk(buried, sweepKeys/2) {
+	var all []string
+	err := s.View(func(tx *Tx) error { all = buried(tx.txn); return nil })
+	for keys := range slices.Chunk(all, sweepKeys/2) {
 		err = errors.Join(err, s.Update(func(tx *Tx) error {
 			for _, key := range keys {
 				if !tx.load(key, new(Raw)) {
@@ -68,4 +108,20 @@ func (s *Store) deleteAgain() error {
 		}))
 	}
 	return err
+}
+
+// buried lists the deleted keys for which a table still has a value in the value log.
+func buried(txn *badger.Txn) (keys []string) {
+	versions := txn.NewIterator(badger.IteratorOptions{AllVersions: true})
+	defer versions.Close()
+	var key []byte
+	deleted := false
+	for versions.Rewind(); versions.Valid(); versions.Next() {
+		if item := versions.Item(); !bytes.Equal(item.Key(), key) { // its newest version
+			key, deleted = item.KeyCopy(key), item.IsDeletedOrExpired()
+		} else if deleted && item.EstimatedSize() >= inlineValueBytes {
+			keys, deleted = append(keys, string(key)), false
+		}
+	}
+	return keys
 }

@@ -128,8 +128,17 @@ func (s *Store) openBadger() (*badger.DB, error) {
 		WithCompactL0OnClose(len(files) > compactAtFiles).
 		WithMetricsEnabled(false).
 		WithLogger(warnings{s.options.Warn})
-	// A kill while a file is being created leaves it empty. The open that finds
-	// such a file repairs it and fails.
+	if s.rewriting() {
+		if err := s.finishRewrite(settings); err != nil {
+			return nil, err
+		}
+	}
+	return openRepaired(settings)
+}
+
+// openRepaired tries more than once. A kill while a file is being created leaves it
+// empty, and the open that finds such a file repairs it and fails.
+func openRepaired(settings badger.Options) (*badger.DB, error) {
 	for attempt := 1; ; attempt++ {
 		db, err := badger.Open(settings)
 		if err == nil {
