@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -160,6 +161,9 @@ func TestKeptNodesTakeTheCommandsThatAreSuggested(t *testing.T) {
 
 func TestAnInterruptedTourLeavesNothing(t *testing.T) {
 	t.Parallel()
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup, which the tour would inherit and obey
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	for name, test := range map[string]struct {
 		flags     []string
 		interrupt func(*os.File, *os.Process)
