@@ -11,37 +11,51 @@ var large = string(make([]byte, 2*inlineValueBytes))
 
 // graveyard is a store whose first file of the value log is mostly dead. It holds the
 // rows "kept" and "again", and its tables still list "late" beneath a deletion.
+// It has no compactors, so its tables stay as a test lays them out.
 type graveyard struct {
 	*Store
 	t *testing.T
 }
 
 func newGraveyard(t *testing.T) *graveyard {
-	g := &graveyard{open(t, t.TempDir(), Options{}), t}
+	g := &graveyard{t: t}
+	g.open(t.TempDir(), Options{})
+	t.Cleanup(func() { must(t, g.Close()) })
 	for _, key := range []string{"a", "b", "c", "d", "e", "late", "again", "kept"} {
 		must(t, g.Update(put(key, large)))
 	}
 	g.reopen(Options{})
-	for _, key := range []string{"a", "b", "c", "d", "e"} { // enough tables to be compacted
-		g.drop(key)
+	// It takes a few tables to start a compaction, and one just after an open may drop nothing.
+	for dropped := false; !dropped; {
+		g.drop("a", "b", "c", "d", "e")
 		g.reopen(Options{})
+		must(t, g.db.Flatten(1))
+		must(t, g.View(func(tx *Tx) error { dropped = len(buried(tx.txn)) == 0; return nil }))
 	}
-	must(t, g.db.Flatten(1))
-	g.drop("late")
-	g.drop("again")
+	g.drop("late", "again")
 	must(t, g.Update(put("again", "anew")))
 	g.reopen(Options{})
 	return g
 }
 
+func (g *graveyard) open(dir string, options Options) {
+	g.Store = &Store{dir: dir, options: options}
+	must(g.t, g.start())
+}
+
 // reopen ends the value log's file, and flushes the memtable.
 func (g *graveyard) reopen(options Options) {
 	must(g.t, g.Close())
-	g.Store = open(g.t, g.dir, options)
+	g.open(g.dir, options)
 }
 
-func (g *graveyard) drop(key string) {
-	must(g.t, g.Update(func(tx *Tx) error { words.Delete(tx, key); return nil }))
+func (g *graveyard) drop(keys ...string) {
+	must(g.t, g.Update(func(tx *Tx) error {
+		for _, key := range keys {
+			words.Delete(tx, key)
+		}
+		return nil
+	}))
 }
 
 func (g *graveyard) collected() bool {
@@ -92,14 +106,11 @@ func TestAnIdleStoreIsNotRewrittenAgainAndAgain(t *testing.T) {
 	g, commits := newGraveyard(t), 0
 	must(t, g.Update(put("z", large))) // a second file, which stays
 	g.reopen(Options{AroundCommit: func(_ int, commit func() error) error { commits++; return commit() }})
-	// The moved value stays buried in the memtable, so each rewrite deletes it again.
-	// A compaction in the background may give cause for one more.
-	for round, before := 0, -1; commits != before; round++ {
-		if round == 10 {
-			t.Fatalf("ten rounds have made %d commits", commits)
-		}
-		before = commits
-		must(t, g.Collect())
+	must(t, g.Collect())
+	must(t, g.Collect()) // which finds that nothing more can be freed
+	before := commits
+	if must(t, g.Collect()); before == 0 || commits != before {
+		t.Errorf("two rounds made %d commits, and a third %d", before, commits-before)
 	}
 	g.staysDead()
 }

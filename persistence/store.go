@@ -49,7 +49,8 @@ type Store struct {
 	latest  latest
 	recent  recent
 
-	collector collector
+	collector  collector
+	compactors int // Badger's, which work in the background
 
 	open   sync.RWMutex // held for reading while db is in use
 	closed bool
@@ -57,7 +58,7 @@ type Store struct {
 
 // Open opens the store in dir, and creates it if need be.
 func Open(dir string, options Options) (*Store, error) {
-	s := &Store{dir: dir, options: options}
+	s := &Store{dir: dir, options: options, compactors: 2}
 	if err := s.start(); err != nil {
 		if s.db != nil {
 			_ = s.db.Close()
@@ -122,7 +123,7 @@ func (s *Store) openBadger() (*badger.DB, error) {
 		WithValueLogFileSize(valueLogBytes).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
-		WithNumCompactors(2).
+		WithNumCompactors(s.compactors).
 		WithNumLevelZeroTables(2).
 		WithNumLevelZeroTablesStall(8).
 		WithCompactL0OnClose(len(files) > compactAtFiles).
