@@ -129,21 +129,28 @@ func picoBurst(conversations int) func(*lab) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		var turns atomic.Int64
-		spent := make([]time.Duration, conversations)
-		err = together(conversations, func(i int) error {
-			for left := burst / conversations; left > 0; {
-				answered, took, err := p.talk(min(left, sessionTurns))
-				if err != nil {
-					return err
-				}
-				turns.Add(int64(answered))
-				left, spent[i] = left-min(left, sessionTurns), spent[i]+took
-			}
-			return nil
-		})
-		return float64(turns.Load()) / slices.Max(spent).Seconds(), err
+		return p.rate(conversations)
 	}
+}
+
+func (p *pico) rate(conversations int) (float64, error) {
+	var turns atomic.Int64
+	spent := make([]time.Duration, conversations)
+	err := together(conversations, func(i int) error {
+		for left := burst / conversations; left > 0; {
+			answered, took, err := p.talk(min(left, sessionTurns))
+			if err != nil && !errors.Is(err, errStranded) {
+				return err
+			}
+			turns.Add(int64(answered))
+			left, spent[i] = left-min(left, sessionTurns), spent[i]+took
+		}
+		return nil
+	})
+	if err != nil || turns.Load() == 0 {
+		return 0, cmp.Or(err, errStranded)
+	}
+	return float64(turns.Load()) / slices.Max(spent).Seconds(), nil
 }
 
 func picoIdleMemory(l *lab) (float64, error) {

@@ -140,8 +140,10 @@ func (c chat) turn() error {
 }
 
 // stranded is how long PicoClaw has to answer. A message that arrives as the turn before
-// it ends can be left unanswered.
+// it ends can be left unanswered, and in a crowd so can a session's first.
 const stranded = 3 * time.Second
+
+var errStranded = fmt.Errorf("picoclaw left a session's first message unanswered for %s", stranded)
 
 // talk has a new session of so many turns, which a stranded message cuts short. It
 // returns how many were answered, and how long those took.
@@ -153,9 +155,12 @@ func (p *pico) talk(turns int) (answered int, took time.Duration, err error) {
 	defer chat.close()
 	for began := time.Now(); answered < turns; answered++ {
 		giveUp := time.AfterFunc(stranded, chat.close)
-		if err := chat.turn(); !giveUp.Stop() && answered > 0 {
-			break
-		} else if err != nil {
+		switch err, late := chat.turn(), !giveUp.Stop(); {
+		case late && answered == 0:
+			return 0, 0, errStranded
+		case late:
+			return answered, took, nil
+		case err != nil:
 			return 0, 0, err
 		}
 		took = time.Since(began)
