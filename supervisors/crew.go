@@ -1,16 +1,25 @@
 package supervisors
 
-import "sync"
+import (
+	"slices"
+	"sync"
+	"time"
+)
 
 // crew runs the tree's mailboxes and tasks on goroutines that it uses again. A new
 // goroutine has to grow its stack, which costs more than most messages do.
 type crew struct {
 	mu        sync.Mutex
 	idle      []chan func() // the last to have worked is the next
+	spare     int           // how many of those have had no work since the last trim
+	trimming  bool          // whether a trim is due
 	dismissed bool
 }
 
-const maxIdle = 64
+const (
+	maxIdle   = 64
+	trimEvery = time.Second
+)
 
 // Schedule begins work at once. With Throughput, it makes a protoactor dispatcher.
 func (c *crew) Schedule(work func()) {
@@ -22,7 +31,7 @@ func (c *crew) Schedule(work func()) {
 		return
 	}
 	next := c.idle[last]
-	c.idle = c.idle[:last]
+	c.idle, c.spare = c.idle[:last], min(c.spare, last)
 	c.mu.Unlock()
 	next <- work
 }
@@ -44,16 +53,39 @@ func (c *crew) rest(next chan func()) (wanted bool) {
 	defer c.mu.Unlock()
 	if wanted = !c.dismissed && len(c.idle) < maxIdle; wanted {
 		c.idle = append(c.idle, next)
+		c.trimLater()
 	}
 	return wanted
+}
+
+func (c *crew) trimLater() {
+	if !c.trimming && len(c.idle) > 0 {
+		c.trimming, c.spare = true, len(c.idle)
+		time.AfterFunc(trimEvery, c.trim)
+	}
+}
+
+// trim lets the spare goroutines go, so that a burst leaves none behind.
+func (c *crew) trim() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.release(c.spare)
+	c.trimming = false
+	c.trimLater()
 }
 
 // dismiss ends each goroutine when it has no work.
 func (c *crew) dismiss() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, next := range c.idle {
+	c.release(len(c.idle))
+	c.dismissed = true
+}
+
+// release ends the goroutines that have been idle longest.
+func (c *crew) release(count int) {
+	for _, next := range c.idle[:count] {
 		close(next)
 	}
-	c.idle, c.dismissed = nil, true
+	c.idle, c.spare = slices.Delete(c.idle, 0, count), 0
 }
