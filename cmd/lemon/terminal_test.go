@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"lemon/internal/node"
 )
 
 const (
@@ -73,6 +75,12 @@ func (d desk) has(file string) bool {
 	return err == nil
 }
 
+func (d desk) nodePID() int {
+	var endpoint node.Endpoint
+	_ = json.Unmarshal([]byte(d.text("home/node.json")), &endpoint)
+	return endpoint.PID
+}
+
 func (d desk) awaitHolding() {
 	d.Helper()
 	if !eventually(func() bool { return d.has("began") }) {
@@ -121,11 +129,7 @@ func (d desk) startNode() *window {
 // run before then may become the node itself, and stay until this one has ended.
 func (w *window) becomesNode() {
 	w.Helper()
-	if !eventually(func() bool {
-		var announced struct{ PID int }
-		text, _ := os.ReadFile(filepath.Join(w.dir, "home", "node.json"))
-		return json.Unmarshal(text, &announced) == nil && announced.PID == w.cmd.Process.Pid
-	}) {
+	if !eventually(func() bool { return w.nodePID() == w.cmd.Process.Pid }) {
 		w.Fatalf("did not become the node: %q", w.text())
 	}
 }

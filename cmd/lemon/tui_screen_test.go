@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -16,7 +15,6 @@ import (
 	"github.com/creack/pty"
 
 	"lemon/internal/ai/aitest"
-	"lemon/internal/node"
 	"lemon/persistence"
 )
 
@@ -107,13 +105,6 @@ func (d chatDesk) write(file, text string) {
 	if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
 		d.Fatalf("cannot write %s", file)
 	}
-}
-
-func (d chatDesk) nodePID() int {
-	var endpoint node.Endpoint
-	data, _ := os.ReadFile(filepath.Join(d.dir, "home", "node.json"))
-	_ = json.Unmarshal(data, &endpoint)
-	return endpoint.PID
 }
 
 func (d chatDesk) lastRequest() aitest.Request {
